@@ -10,8 +10,8 @@ def course_template(tmp_path_factory):
     made = {}
 
     def template(*lessons):
-        from graphmode_autograde.course.creation import create_course
-        from graphmode_autograde.course.release import release
+        from graphmode_autograde.cycle.creation import create_course
+        from graphmode_autograde.cycle.release import release
 
         if lessons not in made:
             course = create_course(tmp_path_factory.mktemp("template") / "course", lessons=lessons)

@@ -2,6 +2,11 @@
 
 import sys
 
+from graphmode.base.aliases import keep_old_names
+from graphmode_autograde.old_names import OLD_NAMES
+
+keep_old_names(__name__, OLD_NAMES)
+
 
 def check_hidden(exercise_id: str) -> None:
     """Check the notebook's answer on the hidden cases. A test cell's hidden region calls this."""

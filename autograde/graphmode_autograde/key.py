@@ -6,13 +6,13 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
+from graphmode.base.errors import GraphmodeError
 from graphmode.checking.check import check_hidden_cases, check_visible
 from graphmode.checking.exercise import Answer, Case
-from graphmode.checking.registry import module_from_source
-from graphmode.errors import GraphmodeError
-from graphmode.student.checks import exercise_here
-from graphmode.student.startup import current_lesson
-from graphmode.student.verdict_view import show_verdict
+from graphmode.exercises.registry import module_from_source
+from graphmode.notebook.checks import exercise_here
+from graphmode.views.verdict_view import show_verdict
+from graphmode.workspace.running import current_lesson
 
 F = TypeVar("F", bound=Answer)
 

@@ -6,16 +6,21 @@ They load on first use, so that commands which need no TensorFlow do not import 
 from importlib import import_module
 from typing import Any
 
+from graphmode.base.aliases import keep_old_names
+from graphmode.old_names import OLD_NAMES
+
+keep_old_names(__name__, OLD_NAMES)
+
 __version__ = "0.1.0"
 
 _HOMES = {
-    "start": "graphmode.student.startup",
-    "check": "graphmode.student.checks",
-    "hint": "graphmode.student.checks",
-    "progress": "graphmode.student.notebook",
-    "overview": "graphmode.student.notebook",
-    "submit": "graphmode.student.notebook",
-    "feedback": "graphmode.student.notebook",
+    "start": "graphmode.notebook.startup",
+    "check": "graphmode.notebook.checks",
+    "hint": "graphmode.notebook.checks",
+    "progress": "graphmode.notebook.cards",
+    "overview": "graphmode.notebook.cards",
+    "submit": "graphmode.notebook.cards",
+    "feedback": "graphmode.notebook.cards",
     "draw": "graphmode.pictures.drawing",
     "expect_error": "graphmode.explanations.notebook",
 }

@@ -9,19 +9,21 @@ from rich.console import Console
 from rich.text import Text
 from typer.core import TyperCommand
 
-from graphmode import __version__, terminal
-from graphmode.catalog import resolve_lesson
-from graphmode.environment import Device, requested_device
-from graphmode.errors import GraphmodeError
-from graphmode.student import json_view, text_view, updating
-from graphmode.student.feedback import latest_feedback
-from graphmode.student.invocation import command
-from graphmode.student.jupyterlab import is_root
-from graphmode.student.lab import launch
-from graphmode.student.releases import on_offer
-from graphmode.student.status import workspace_status
-from graphmode.student.submitting import hand_in
-from graphmode.student.workspace import find_lesson, find_workspace, open_workspace
+from graphmode import __version__
+from graphmode.base import terminal
+from graphmode.base.catalog import resolve_lesson
+from graphmode.base.environment import Device, requested_device
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.invocation import command
+from graphmode.handin.feedback import latest_feedback
+from graphmode.handin.submitting import hand_in
+from graphmode.lab.jupyterlab import is_root
+from graphmode.lab.launching import launch
+from graphmode.views import json_view, text_view
+from graphmode.workspace import updating
+from graphmode.workspace.folder import find_lesson, find_workspace, open_workspace
+from graphmode.workspace.releases import on_offer
+from graphmode.workspace.status import workspace_status
 
 app = typer.Typer(no_args_is_help=True, add_completion=False)
 
@@ -144,7 +146,7 @@ def update(lesson: AnyLesson = None) -> None:
 @app.command()
 def doctor() -> None:
     """Test the versions, devices, kernel and course, and say how to fix what is wrong."""
-    from graphmode.student.doctor import examine
+    from graphmode.lab.doctor import examine
 
     sound = True
     for finding in examine():

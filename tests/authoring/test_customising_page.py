@@ -8,10 +8,10 @@ from pathlib import Path
 import nbformat
 
 from grading.notebooks import LESSON, hand_in, index_of, load
-from graphmode_autograde.authoring import layout
-from graphmode_autograde.course.creation import create_course
-from graphmode_autograde.course.grades import grades
-from graphmode_autograde.grading.batch import grade
+from graphmode.ipynb import layout
+from graphmode_autograde.cycle.creation import create_course
+from graphmode_autograde.gradebook.grades import grades
+from graphmode_autograde.marking.batch import grade
 
 PAGE = (Path(__file__).parents[2] / "docs" / "customising.md").read_text(encoding="utf-8")
 

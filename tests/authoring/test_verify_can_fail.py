@@ -5,9 +5,10 @@ import copy
 import nbformat
 import pytest
 
-from graphmode.checking.registry import lesson_exercises
-from graphmode.errors import GraphmodeError
-from graphmode_autograde.authoring import build, hygiene, layout
+from graphmode.base.errors import GraphmodeError
+from graphmode.exercises.registry import lesson_exercises
+from graphmode.ipynb import layout
+from graphmode_autograde.authoring import build, hygiene
 from graphmode_autograde.authoring.execution import notebook_problems
 from graphmode_autograde.authoring.soundness import exercise_problems
 from graphmode_autograde.authoring.verify import setup_namespace, verify

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from browser.lab_window import open_lab
-from student.small_course import DOUBLE, LESSON, SmallCourse
+from workspace.small_course import DOUBLE, LESSON, SmallCourse
 
 
 def test_assignment_list_and_validate_work_and_formgrader_is_absent(tmp_path):

@@ -20,13 +20,13 @@ from nbgrader.exchange.default import ExchangeFetchFeedback, ExchangeSubmit
 
 from graphmode.checking.verdict import Outcome, Verdict
 from graphmode_autograde import cli
-from graphmode_autograde.authoring.layout import check_source
-from graphmode_autograde.course.creation import create_course
+from graphmode_autograde.authoring.withheld import check_source
 from graphmode_autograde.course.folder import CONFIG_FILE, Course
-from graphmode_autograde.course.gradebook import Ledger
-from graphmode_autograde.course.grades import grades
 from graphmode_autograde.course.intake import accept
-from graphmode_autograde.course.release import release
+from graphmode_autograde.cycle.creation import create_course
+from graphmode_autograde.cycle.release import release
+from graphmode_autograde.gradebook.grades import grades
+from graphmode_autograde.gradebook.ledger import Ledger
 from graphmode_autograde.grading.result import Result
 
 LESSON = "90_own"

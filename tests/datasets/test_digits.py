@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from graphmode.base.errors import GraphmodeError
 from graphmode.datasets import digits
 from graphmode.datasets.digits import Digits, load_digits
-from graphmode.errors import GraphmodeError
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")
 PIXELS = np.random.RandomState(0).randint(256, size=(3, 28, 28))

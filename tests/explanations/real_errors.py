@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 import numpy as np
 
-from graphmode.runtime import tf, tf2
+from graphmode.base.runtime import tf, tf2
 
 X = "x = tf.placeholder(tf.float32, [None, 3], name='x')\n"
 W = "w = tf.get_variable('w', [3, 2])\n"

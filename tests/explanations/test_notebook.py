@@ -7,7 +7,7 @@ from graphmode.explanations.notebook import expect_error
 CELLS = {
     "setup": (
         "from graphmode.explanations.notebook import expect_error, install\n"
-        "from graphmode.runtime import tf\n"
+        "from graphmode.base.runtime import tf\n"
         "install(get_ipython())\n"
         "install(get_ipython())"
     ),

@@ -2,8 +2,8 @@
 
 import json
 
-from graphmode.catalog import notebook_path
-from graphmode_autograde.authoring import layout
+from graphmode.base.catalog import notebook_path
+from graphmode.ipynb import layout
 from graphmode_autograde.content import solution_path
 
 LESSON = "01_imperative_vs_declarative"

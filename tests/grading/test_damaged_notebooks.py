@@ -10,12 +10,13 @@ from nbgrader.nbgraderformat import MetadataValidator
 
 from grading.notebooks import EXERCISES, FILE, LESSON, saved, solved
 from graphmode.checking.verdict import Verdict
-from graphmode_autograde.grading.assignment import Role, shipped_assignment
-from graphmode_autograde.grading.graded_notebook import graded_notebook
-from graphmode_autograde.grading.locating import NoNotebook, locate
-from graphmode_autograde.grading.planning import steps_to_run
-from graphmode_autograde.grading.repair import repair
-from graphmode_autograde.grading.running import Run
+from graphmode.ipynb.roles import Role
+from graphmode_autograde.grading.assignment import shipped_assignment
+from graphmode_autograde.grading.stages.graded_notebook import graded_notebook
+from graphmode_autograde.grading.stages.locating import NoNotebook, locate
+from graphmode_autograde.grading.stages.planning import steps_to_run
+from graphmode_autograde.grading.stages.repair import repair
+from graphmode_autograde.grading.stages.running import Run
 
 ASSIGNMENT = shipped_assignment(LESSON)
 SOLVED = solved()

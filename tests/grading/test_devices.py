@@ -1,12 +1,12 @@
 import pytest
 
 from grading.notebooks import ALL_PASS, FILE, LESSON, outcomes, saved, solved
-from graphmode.errors import GraphmodeError
-from graphmode.runtime import chosen_device
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.runtime import chosen_device
 from graphmode_autograde.grading.assignment import shipped_assignment
-from graphmode_autograde.grading.batch import grade
 from graphmode_autograde.grading.grader import Grader, Job
 from graphmode_autograde.grading.limits import Limits
+from graphmode_autograde.marking.batch import grade
 
 HAS_GPU = chosen_device() == "gpu"
 

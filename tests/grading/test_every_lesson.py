@@ -3,8 +3,8 @@
 import pytest
 
 from grading.notebooks import load, saved, with_cells
-from graphmode.catalog import lesson_names, notebook_path
-from graphmode_autograde.authoring import layout
+from graphmode.base.catalog import lesson_names, notebook_path
+from graphmode.ipynb import layout
 from graphmode_autograde.content import solution_path
 from graphmode_autograde.grading.assignment import shipped_assignment
 from graphmode_autograde.grading.grader import Grader, Job

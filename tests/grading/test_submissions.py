@@ -22,8 +22,8 @@ from grading.notebooks import (
     verdict_of,
     with_cells,
 )
-from graphmode.catalog import notebook_path
-from graphmode_autograde.grading.locating import load_files
+from graphmode.base.catalog import notebook_path
+from graphmode_autograde.grading.stages.locating import load_files
 from graphmode_autograde.sandbox.child import Child
 
 WRONG = "def affine_graph(x, w, b):\n    return x * w + b"
@@ -366,7 +366,7 @@ def test_a_forged_reply_earns_nothing(result, forged):
     patch = (
         "import sys\nfrom graphmode.checking.codec import encode\n"
         "from graphmode.checking.verdict import Verdict\n"
-        f"setattr(sys.modules['graphmode_autograde.grading.student_role']"
+        f"setattr(sys.modules['graphmode_autograde.grading.worker.student_role']"
         f".StudentRole, 'probe', lambda *a: {forged})"
     )
     found = result(with_cells(blank(), patch, before="affine_graph-answer"))

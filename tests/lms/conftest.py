@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from graphmode_autograde.course.creation import create_course
 from graphmode_autograde.course.folder import Course
-from graphmode_autograde.course.release import release
-from lms.downloads import LESSON, OTHER, small_lesson
+from graphmode_autograde.cycle.creation import create_course
+from graphmode_autograde.cycle.release import release
+from lms.samples import LESSON, OTHER, small_lesson
 
 
 @pytest.fixture(scope="session")

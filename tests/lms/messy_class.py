@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import nbformat
 
-from graphmode_autograde.authoring import layout
-from graphmode_autograde.authoring.generated_class import generate_class
+from graphmode.ipynb import layout
 from graphmode_autograde.course.outline import outline
-from lms.downloads import CANVAS_HEADER, OTHER, small_lesson, zipped
+from graphmode_autograde.trials.generated_class import generate_class
+from lms.samples import CANVAS_HEADER, OTHER, small_lesson, zipped
 
 NAMES = ("Élève, Générée", "学生, 测试", "Студент, Тест", "=1+1, <b>Bold</b>")
 NAMESAKE = "Name, Same"

@@ -1,9 +1,9 @@
 import pytest
 from typer.testing import CliRunner
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.cli import app
-from lms.downloads import CANVAS_HEADER, LESSON, collect, record, work, write
+from lms.samples import CANVAS_HEADER, LESSON, collect, record, work, write
 
 
 def teach(*words):

@@ -3,10 +3,10 @@ import subprocess
 import sys
 import zipfile
 
-from graphmode_autograde.course.grades import grades
 from graphmode_autograde.course.outline import outline
-from lms.downloads import roster, write
+from graphmode_autograde.gradebook.grades import grades
 from lms.messy_class import gradebook, messy_class
+from lms.samples import roster, write
 
 SIZE = int(os.environ.get("GRAPHMODE_CLASS_SIZE", "24"))
 

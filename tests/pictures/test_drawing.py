@@ -3,10 +3,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.runtime import tf, tf2
 from graphmode.pictures.drawing import draw
 from graphmode.pictures.layout import MISTAKE
-from graphmode.runtime import tf, tf2
 
 SVG = "{http://www.w3.org/2000/svg}"
 

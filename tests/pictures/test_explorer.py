@@ -4,11 +4,11 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.runtime import tf
 from graphmode.pictures.drawing import draw
 from graphmode.pictures.explorer import Choice, Explorer, Slider, Toggle, explore
 from graphmode.pictures.plots import COLOURS, figure
-from graphmode.runtime import tf
 
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -133,7 +133,7 @@ def test_in_a_kernel_a_figure_shows_once_and_an_explorer_leaves_a_still():
         "view()",
         "from graphmode.pictures.explorer import Slider, explore\n"
         "explore(view, slope=Slider('slope', 0, 5, 2))",
-        "from graphmode import draw\nfrom graphmode.runtime import tf\ndraw(tf.Graph())",
+        "from graphmode import draw\nfrom graphmode.base.runtime import tf\ndraw(tf.Graph())",
         "import sys\nassert 'matplotlib.pyplot' not in sys.modules\n%matplotlib inline",
         "view()",
     ]

@@ -16,7 +16,7 @@ import nbformat
 import pytest
 import typer
 
-from graphmode.checking.registry import lesson_exercises
+from graphmode.exercises.registry import lesson_exercises
 from graphmode_autograde.authoring.answers import run_source
 from graphmode_autograde.authoring.execution import executed
 from graphmode_autograde.authoring.soundness import verdict_on

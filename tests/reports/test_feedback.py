@@ -23,9 +23,9 @@ from course.term import (
     submit,
     teach,
 )
+from graphmode.base.terminal import put_scripts_on_path
 from graphmode.checking.verdict import Outcome, Verdict
-from graphmode.terminal import put_scripts_on_path
-from graphmode_autograde.course.collection import collect
+from graphmode_autograde.cycle.collection import collect
 from graphmode_autograde.grading.result import Result
 
 HOSTILE = '"></pre><script>alert(1)</script><img src=x onerror=alert(1)>\ud800'

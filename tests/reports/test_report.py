@@ -8,7 +8,7 @@ from playwright.sync_api import sync_playwright
 from browser.lab_window import BROWSER
 from course.term import HALVED, LESSON, filled, put, record, result, teach
 from graphmode.checking.verdict import Outcome, Verdict
-from graphmode_autograde.course.students import Student, add_students
+from graphmode_autograde.gradebook.students import Student, add_students
 from graphmode_autograde.grading.result import Result
 from graphmode_autograde.reports.analysis import LessonSummary
 

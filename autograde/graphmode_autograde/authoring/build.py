@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import ast
-import copy
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -13,13 +11,15 @@ from typing import TYPE_CHECKING, Any
 
 import jupytext
 import nbformat
-from nbgrader.preprocessors import ClearHiddenTests, ClearSolutions, ComputeChecksums, LockCells
 
-from graphmode.catalog import notebook_path, resolve_lesson
+from graphmode.base.catalog import notebook_path, resolve_lesson
+from graphmode.base.errors import GraphmodeError
 from graphmode.checking.exercise import Exercise
-from graphmode.checking.registry import course_exercises_in, lesson_exercises
-from graphmode.errors import GraphmodeError
-from graphmode_autograde.authoring import layout
+from graphmode.exercises.registry import course_exercises_in, lesson_exercises
+from graphmode.ipynb import layout
+from graphmode.ipynb.names import names_in
+from graphmode.ipynb.reading import read_document
+from graphmode_autograde.authoring.withheld import check_source, released, solution_regions
 from graphmode_autograde.content import SOURCES, solution_path
 
 if TYPE_CHECKING:
@@ -67,18 +67,8 @@ def generated_files(lesson: str, course: Course | None = None) -> dict[Path, str
 
 
 def read_notebook(path: Path) -> Any:
-    try:
-        return nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
-    except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
-        raise GraphmodeError(f"{path} cannot be read as a notebook: {error}") from error
-
-
-def released(source: Any) -> Any:
-    """The student's version, made by the same preprocessors as in an nbgrader release."""
-    notebook = copy.deepcopy(source)
-    for step in (LockCells, ClearSolutions, ClearHiddenTests, ComputeChecksums):
-        notebook, _ = step().preprocess(notebook, {})
-    return notebook
+    """As nbformat's own objects, which nbgrader and nbclient take."""
+    return nbformat.v4.to_notebook_json(read_document(path))
 
 
 def _source_notebook(lesson: str) -> Any:
@@ -124,7 +114,7 @@ def _expand_exercises(notebook: Any, exercises: Mapping[str, Exercise]) -> None:
         cell.id = _cell_id(layout.answer_id(exercise.id))
         cell.metadata = nbformat.from_dict(_nbgrader(layout.answer_id(exercise.id), solution=True))
         metadata = _nbgrader(exercise.id, grade=True, locked=True, points=exercise.points)
-        test = nbformat.v4.new_code_cell(layout.check_source(exercise.id), metadata=metadata)
+        test = nbformat.v4.new_code_cell(check_source(exercise.id), metadata=metadata)
         test.id = _cell_id(exercise.id)
         cells.append(nbformat.from_dict(test))
     notebook.cells = cells
@@ -135,18 +125,16 @@ def _expand_exercises(notebook: Any, exercises: Mapping[str, Exercise]) -> None:
 
 def _exercise_of(cell: Any, exercises: Mapping[str, Exercise]) -> Exercise:
     start = cell.source.strip().partition("\n")[0]
-    try:
-        statements = ast.parse(cell.source).body
-    except SyntaxError as error:
-        raise GraphmodeError(f"The exercise cell {start!r} is not valid Python: {error}") from error
-    names = [node.name for node in statements if isinstance(node, ast.FunctionDef)]
-    known = [name for name in names if name in exercises]
+    names = names_in(cell.source)
+    if not names.valid:
+        raise GraphmodeError(f"The exercise cell {start!r} is not valid Python. Run it to see why.")
+    known = sorted(names.functions.intersection(exercises))
     if len(known) != 1:
         raise GraphmodeError(
             f"The exercise cell {start!r} must define one function that has an Exercise class. "
             f"This lesson has classes for: {', '.join(exercises) or 'none'}."
         )
-    if not layout.solution_regions(cell.source):
+    if not solution_regions(cell.source):
         raise GraphmodeError(
             f"Students would see the solution of {known[0]}. "
             "Put it between the lines ### BEGIN SOLUTION and ### END SOLUTION."

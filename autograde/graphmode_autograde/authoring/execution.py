@@ -13,7 +13,8 @@ from typing import Any
 import IPython  # noqa: F401
 from nbclient import NotebookClient
 
-from graphmode_autograde.authoring import layout
+from graphmode.ipynb import layout
+from graphmode_autograde.authoring.withheld import as_released
 
 CELL_SECONDS = 600
 
@@ -37,7 +38,7 @@ def notebook_problems(notebook: Any, beside: Path | None = None) -> Iterator[str
     visible = copy.deepcopy(notebook)
     for cell in visible.cells:
         if layout.checked_exercise(cell):
-            cell.source = layout.as_released(cell.source)
+            cell.source = as_released(cell.source)
     with tempfile.TemporaryDirectory(prefix="graphmode-verify-") as scratch:
         if beside:
             shutil.copytree(beside, scratch, dirs_exist_ok=True)

@@ -1,12 +1,13 @@
 """What must not be in a lesson: leaks to students, and demonstrations that need an answer."""
 
-import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from graphmode.checking.exercise import Case, Exercise
-from graphmode_autograde.authoring import layout
+from graphmode.ipynb import layout
+from graphmode.ipynb.names import names_in
+from graphmode_autograde.authoring.withheld import solution_regions
 from graphmode_autograde.key import Key
 
 # A shorter solution, such as `return x`, stands in any text by chance.
@@ -21,7 +22,7 @@ def leaks(source: Any, student_texts: Mapping[str, str]) -> Iterator[str]:
             if marker in text:
                 yield f"{file_name} goes to students and holds {marker!r}"
         for name in layout.exercise_ids(source):
-            for region in layout.solution_regions(layout.answer_cell(source, name).source):
+            for region in solution_regions(layout.answer_cell(source, name).source):
                 solution = _squeezed(region)
                 if len(solution) >= _SHORTEST_LEAK and solution in _squeezed(text):
                     yield f"{file_name} goes to students and holds the solution of {name}"
@@ -39,21 +40,13 @@ def uses_of_answers(source: Any) -> Iterator[str]:
     names = set(layout.exercise_ids(source))
     for cell in source.cells:
         if cell.cell_type == "code" and not layout.grade_id(cell):
-            for name in names.intersection(_names_in(cell.source)):
+            used = names_in(cell.source)
+            for name in names & (used.binds | used.needs):
                 yield f"a demonstration uses the name {name}, which belongs to an exercise"
 
 
 def _inputs(case: Case) -> bytes:
     return Case("", **case.inputs_by_name).to_bytes()
-
-
-def _names_in(source: str) -> Iterable[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(source)))
-    except SyntaxError:
-        return ()
-    defined = [node.name for node in nodes if isinstance(node, ast.FunctionDef)]
-    return [*defined, *(node.id for node in nodes if isinstance(node, ast.Name))]
 
 
 def _squeezed(code: str) -> str:

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from graphmode.base.runtime import tf
 from graphmode.checking.check import check_hidden_cases, check_visible
 from graphmode.checking.exercise import Answer, Exercise
 from graphmode.checking.judge import BrokenCheck
 from graphmode.checking.verdict import Outcome, Verdict
 from graphmode.checking.wording import as_text
-from graphmode.runtime import tf
 from graphmode_autograde.authoring.answers import run_source, sample_answers
-from graphmode_autograde.authoring.layout import as_released
+from graphmode_autograde.authoring.withheld import as_released
 from graphmode_autograde.key import Key
 
 MIN_RIGHT_ANSWERS = 2

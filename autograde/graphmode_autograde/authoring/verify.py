@@ -12,20 +12,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphmode import catalog
-from graphmode.checking.registry import COURSE_EXERCISES, course_exercises_in, lesson_exercises
-from graphmode.errors import GraphmodeError
-from graphmode_autograde.authoring import hygiene, layout
+from graphmode.base import catalog
+from graphmode.base.errors import GraphmodeError
+from graphmode.exercises.registry import COURSE_EXERCISES, course_exercises_in, lesson_exercises
+from graphmode.ipynb import layout
+from graphmode_autograde.authoring import hygiene
 from graphmode_autograde.authoring.answers import run_source
 from graphmode_autograde.authoring.build import (
     authored_lessons,
     chosen_lessons,
     generated_files,
     read_notebook,
-    released,
 )
 from graphmode_autograde.authoring.execution import notebook_problems
 from graphmode_autograde.authoring.soundness import exercise_problems
+from graphmode_autograde.authoring.withheld import released
 from graphmode_autograde.content import solution_path
 from graphmode_autograde.key import lesson_keys
 

@@ -2,7 +2,7 @@
 
 import typer
 
-from graphmode import terminal
+from graphmode.base import terminal
 from graphmode_autograde.cli import authoring, marking, preparing, results
 
 app = typer.Typer(

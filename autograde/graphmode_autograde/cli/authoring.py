@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from graphmode.catalog import resolve_lesson
-from graphmode.errors import GraphmodeError
+from graphmode.base.catalog import resolve_lesson
+from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.cli.parameters import Jobs, Lessons
 from graphmode_autograde.course.folder import Course, find_root
-from graphmode_autograde.reports.plain import say
+from graphmode_autograde.plain import say
 
 
 def _course_if_inside() -> Course | None:
@@ -50,16 +50,16 @@ def bench(
 ) -> None:
     """Measure the grader against stock nbgrader."""
     name = resolve_lesson(lesson)
-    from graphmode_autograde.grading.bench import bench
+    from graphmode_autograde.trials.bench import bench
 
     print(bench(name, submissions, stock_sample, jobs))
 
 
 def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None) -> None:
     """Run a whole class cycle on generated submissions."""
-    from graphmode_autograde.course.demo import run_demo
-    from graphmode_autograde.course.grades import grades
-    from graphmode_autograde.reports.terminal import GradingBar, print_grades
+    from graphmode_autograde.cli.displays import GradingBar, print_grades
+    from graphmode_autograde.gradebook.grades import grades
+    from graphmode_autograde.trials.demo import run_demo
 
     with GradingBar() as bar:
         done = run_demo(folder, say, bar)

@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from graphmode.catalog import resolve_lesson
-from graphmode.environment import Device
-from graphmode.errors import GraphmodeError
-from graphmode_autograde.cli.parameters import Jobs, Lesson, Lessons, Output
+from graphmode.base.catalog import resolve_lesson
+from graphmode.base.environment import Device
+from graphmode.base.errors import GraphmodeError
+from graphmode_autograde.cli.parameters import Encoding, Jobs, Lesson, Lessons, Output
 from graphmode_autograde.course.folder import Course
-from graphmode_autograde.reports.plain import counted, say
+from graphmode_autograde.plain import counted, say
 
 
 def collect(
@@ -25,18 +25,20 @@ def collect(
     times: Annotated[
         Path | None, typer.Option(metavar="FILE", help="With --from: when each student handed in.")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Copy new submissions into submitted/."""
-    from graphmode_autograde.course.collection import collect
+    from graphmode_autograde.cli.wording import collected_lines
     from graphmode_autograde.course.intake import Intake
-    from graphmode_autograde.lms.collect import collect_download
-    from graphmode_autograde.lms.records import logins
-    from graphmode_autograde.lms.wording import collected_lines
+    from graphmode_autograde.cycle.collection import collect
+    from graphmode_autograde.lms.downloads.collect import collect_download
+    from graphmode_autograde.lms.roster.records import logins
 
     course = Course.open()
     if source:
         with course.lock():
-            say("\n".join(collected_lines(collect_download(course, source, lesson, times))))
+            collected = collect_download(course, source, lesson, times, encoding)
+        say("\n".join(collected_lines(collected)))
         return
     if times:
         raise GraphmodeError("--times goes with --from. The exchange records its own times.")
@@ -70,8 +72,8 @@ def grade(
     """Grade what is new or changed in submitted/."""
     course = Course.open()
     names = course.choose_released(lessons or ())
-    from graphmode_autograde.grading.batch import grade
-    from graphmode_autograde.reports.terminal import GradingBar
+    from graphmode_autograde.cli.displays import GradingBar
+    from graphmode_autograde.marking.batch import grade
 
     with GradingBar() as bar:
         summary = grade(
@@ -108,15 +110,15 @@ def lab(
     options: Annotated[list[str] | None, typer.Argument(metavar="[-- JUPYTERLAB OPTIONS]")] = None,
 ) -> None:
     """Open Formgrader, to read submissions and mark by hand."""
-    from graphmode_autograde.course.formgrader import open_formgrader
+    from graphmode_autograde.cycle.formgrader import open_formgrader
 
     open_formgrader(Course.open(), options or ())
 
 
 def gradescope(lesson: Lesson, output: Output = None) -> None:
     """Write an autograder zip for Gradescope, from the lesson as it is released."""
-    from graphmode_autograde.lms.gradescope import write_autograder
-    from graphmode_autograde.lms.wording import autograder_lines
+    from graphmode_autograde.cli.wording import autograder_lines
+    from graphmode_autograde.lms.uploads.gradescope import write_autograder
 
     course = Course.open()
     (name,) = course.choose_released([lesson])
@@ -132,7 +134,7 @@ def grade_file(
     name = resolve_lesson(lesson)
     if output.resolve() == notebook.resolve():
         raise GraphmodeError("The feedback would replace the notebook. Name another --output.")
-    from graphmode_autograde.grading.single import grade_file
+    from graphmode_autograde.marking.single import grade_file
     from graphmode_autograde.reports.single import write_single_feedback
 
     say(write_single_feedback(grade_file(notebook, name), notebook, output))

@@ -14,3 +14,19 @@ Jobs = Annotated[int | None, typer.Option(min=1, help="Processes. Default: one f
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="Write here.")
 ]
+
+
+def _known_encoding(name: str | None) -> str | None:
+    try:
+        "a".encode(name or "utf-8")
+    except (LookupError, ValueError):
+        raise typer.BadParameter("Give a name such as cp1252, cp1250, gbk or utf-16.") from None
+    return name
+
+
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", callback=_known_encoding, help="Of the files read, if the guess is wrong."
+    ),
+]

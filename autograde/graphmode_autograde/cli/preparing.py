@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from graphmode.errors import GraphmodeError
-from graphmode_autograde.cli.parameters import Lesson, Lessons
+from graphmode.base.errors import GraphmodeError
+from graphmode_autograde.cli.parameters import Encoding, Lesson, Lessons
 from graphmode_autograde.course.dates import parse_when, show_time
 from graphmode_autograde.course.folder import CONFIG_FILE, MARKER, Course
-from graphmode_autograde.reports.plain import counted, number, say
+from graphmode_autograde.plain import counted, number, say
 
 _WHEN = "Such as 2027-03-01 or '2027-03-01 17:00', in the course's time zone unless one follows."
 
@@ -43,10 +43,11 @@ def init(
         float | None,
         typer.Option(metavar="PERCENT", help="What each started day of lateness costs."),
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Make a course. Given a course and only --lesson, add those lessons to it."""
-    from graphmode_autograde.course.creation import DEFAULT_EXCHANGE, add_lessons, create_course
-    from graphmode_autograde.lms.roster import enrol, read_roster
+    from graphmode_autograde.cycle.creation import DEFAULT_EXCHANGE, add_lessons, create_course
+    from graphmode_autograde.lms.roster.enrolling import enrol, read_roster
 
     settings = (roster, course_id, exchange, no_exchange, timezone, late_per_day)
     if lesson and (folder / MARKER).exists() and not any(settings):
@@ -55,7 +56,7 @@ def init(
         return
     if exchange and no_exchange:
         raise GraphmodeError("Give either --exchange or --no-exchange.")
-    listed = read_roster(roster) if roster else None
+    listed = read_roster(roster, encoding) if roster else None
     place = exchange.expanduser().resolve() if exchange else DEFAULT_EXCHANGE
     course = create_course(
         folder,
@@ -80,14 +81,16 @@ def init(
     print("Next, in that folder: graphmode-teach release LESSON --due WHEN")
 
 
-def roster(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+def roster(
+    file: Annotated[Path, typer.Argument(metavar="FILE")], encoding: Encoding = None
+) -> None:
     """Add or update students, from a CSV list or an LMS's own export. Nobody is removed."""
-    from graphmode_autograde.lms.roster import enrol, read_roster
-    from graphmode_autograde.lms.wording import roster_lines
+    from graphmode_autograde.cli.wording import roster_lines
+    from graphmode_autograde.lms.roster.enrolling import enrol, read_roster
 
     course = Course.open()
     with course.lock():
-        say("\n".join(roster_lines(enrol(course, read_roster(file)))))
+        say("\n".join(roster_lines(enrol(course, read_roster(file, encoding)))))
 
 
 def release(
@@ -99,7 +102,7 @@ def release(
     """Write release/, post to the exchange, and write the students' bundle to dist/."""
     course = Course.open()
     when = None if due is None or due.lower() == "none" else parse_when(due, course.timezone)
-    from graphmode_autograde.course.release import release
+    from graphmode_autograde.cycle.release import release
 
     done = release(course, lessons or (), "keep" if due is None else when)
     for each in done.lessons:
@@ -125,7 +128,7 @@ def extend(
     until: Annotated[str, typer.Option(metavar="WHEN", help=_WHEN)],
 ) -> None:
     """Give one student a later deadline, before or after they submit."""
-    from graphmode_autograde.course.schedule import extend
+    from graphmode_autograde.gradebook.schedule import extend
 
     course = Course.open()
     (name,), when = course.choose_released([lesson]), parse_when(until, course.timezone)

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from graphmode_autograde.cli.parameters import Lessons, Output
+from graphmode_autograde.cli.parameters import Encoding, Lessons, Output
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.course.output import write_output
-from graphmode_autograde.reports.plain import counted, say
+from graphmode_autograde.plain import counted, say
 
 
 class Format(StrEnum):
@@ -23,8 +23,8 @@ class Format(StrEnum):
 
 def feedback(lessons: Lessons = None) -> None:
     """Write feedback/, and return it through the exchange or pack it for the LMS."""
-    from graphmode_autograde.lms.feedback_pack import pack_feedback
-    from graphmode_autograde.lms.wording import pack_line
+    from graphmode_autograde.cli.wording import pack_line
+    from graphmode_autograde.lms.uploads.feedback_pack import pack_feedback
     from graphmode_autograde.reports.feedback import write_feedback
 
     course = Course.open()
@@ -63,19 +63,20 @@ def export(
         str | None, typer.Option(metavar="TITLE", help="The Canvas column for one lesson.")
     ] = None,
     output: Output = None,
+    encoding: Encoding = None,
 ) -> None:
     """Print the grades, one row for each student and lesson, or fill an LMS's gradebook file."""
-    from graphmode_autograde.course.export import as_csv, as_json
-    from graphmode_autograde.course.grades import Status, grades
-    from graphmode_autograde.course.students import students
+    from graphmode_autograde.gradebook.export import as_csv, as_json
+    from graphmode_autograde.gradebook.grades import Status, grades
+    from graphmode_autograde.gradebook.students import students
 
     course = Course.open()
     for name in () if lessons else course.withdrawn():
         print(f"Left out until it is released again: {name}, which has work.", file=sys.stderr)
     if into or column or format in (Format.CANVAS, Format.MOODLE):
-        from graphmode_autograde.lms.export import fill_gradebook
+        from graphmode_autograde.lms.uploads.export import fill_gradebook
 
-        filled = fill_gradebook(course, format.value, into, lessons or (), column)
+        filled = fill_gradebook(course, format.value, into, lessons or (), column, encoding)
         if output:
             write_output(output, filled.content)
         else:

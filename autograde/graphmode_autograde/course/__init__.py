@@ -1,1 +1,1 @@
-"""An nbgrader course folder and the instructor's work on it."""
+"""A course's folder on disk."""

@@ -1,5 +1,6 @@
 """A course folder: where its parts lie, and its configuration. Imports no nbgrader."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,14 +11,15 @@ from zoneinfo import ZoneInfo
 from filelock import FileLock, Timeout
 from traitlets.config import Config, PyFileConfigLoader
 
-from graphmode.catalog import resolve_lesson
-from graphmode.errors import GraphmodeError
-from graphmode.stored import read_versioned
+from graphmode.base.catalog import resolve_lesson
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.stored import read_versioned
 from graphmode_autograde.course.dates import time_zone
 
 MARKER = "graphmode_course.json"
 VERSION = 1
 CONFIG_FILE = "nbgrader_config.py"
+_FOLDER_NAME = re.compile(r"(?![ .])[^/\\]{1,128}(?<! )")
 
 
 @dataclass(frozen=True)
@@ -146,6 +148,17 @@ class Course:
             yield
         finally:
             lock.release()
+
+
+def check_student_id(student: str) -> None:
+    """An id names the student's folders."""
+    if not (
+        student.isprintable() and _FOLDER_NAME.fullmatch(student) and len(student.encode()) < 256
+    ):
+        raise GraphmodeError(
+            f"{student!r} cannot be a student's id, because it names a folder. Use 1 to 128 "
+            "characters, with no slash, no leading dot and no space at either end."
+        )
 
 
 def find_root(path: Path | str = ".") -> Path | None:

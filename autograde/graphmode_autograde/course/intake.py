@@ -9,15 +9,23 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 
-from graphmode.stored import NewerFormatError, read_versioned, write_atomically, write_versioned
-from graphmode_autograde.course.dates import TIMESTAMP_FILE, read_timestamp, timestamp_text
-from graphmode_autograde.course.folder import Course
-from graphmode_autograde.course.students import check_student_id
+from graphmode.base.stored import (
+    NewerFormatError,
+    read_versioned,
+    write_atomically,
+    write_versioned,
+)
+from graphmode_autograde.course.dates import read_timestamp, timestamp_text
+from graphmode_autograde.course.folder import Course, check_student_id
+from graphmode_autograde.files import (
+    BOOKKEEPING,
+    NOTES_FILE,
+    SECRET_FILE,
+    TIMESTAMP_FILE,
+    plain_files,
+)
 
-NOTES_FILE = "graphmode_notes.json"
 NOTES_VERSION = 1
-SECRET_FILE = "submission_secret.txt"
-_BOOKKEEPING = (TIMESTAMP_FILE, NOTES_FILE, SECRET_FILE)
 
 
 class Intake(StrEnum):
@@ -86,26 +94,6 @@ def collection_notes(folder: Path) -> tuple[str, ...]:
         return (f"the notes from collection, in {NOTES_FILE}, cannot be read",)
 
 
-def plain_files(folder: Path) -> dict[str, os.stat_result]:
-    """The regular files under `folder` by relative path. Links and devices are never followed."""
-    found = {}
-    waiting = [""]
-    while waiting:
-        prefix = waiting.pop()
-        if prefix.rstrip("/") in _BOOKKEEPING:
-            continue
-        try:
-            with os.scandir(folder / prefix) as entries:
-                for entry in entries:
-                    if entry.is_dir(follow_symlinks=False):
-                        waiting.append(f"{prefix}{entry.name}/")
-                    elif entry.is_file(follow_symlinks=False):
-                        found[prefix + entry.name] = entry.stat(follow_symlinks=False)
-        except OSError:
-            continue
-    return dict(sorted(found.items()))
-
-
 def copy_files(folder: Path, names: Iterable[str], target: Path) -> None:
     for name in names:
         (target / name).parent.mkdir(parents=True, exist_ok=True)
@@ -146,5 +134,5 @@ def _work(folder: Path) -> dict[str, os.stat_result]:
     return {
         name: stat
         for name, stat in plain_files(folder).items()
-        if name not in _BOOKKEEPING and ".ipynb_checkpoints/" not in name
+        if name not in BOOKKEEPING and ".ipynb_checkpoints/" not in name
     }

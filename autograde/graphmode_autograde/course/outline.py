@@ -1,12 +1,10 @@
 """The marked parts of a notebook, in order, each with the cells that answer it."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from graphmode.errors import GraphmodeError
-from graphmode_autograde.authoring.layout import exercise_ids, exercise_of
+from graphmode.ipynb.layout import exercise_ids, exercise_of
+from graphmode.ipynb.reading import read_cells
 
 
 @dataclass(frozen=True)
@@ -19,17 +17,6 @@ class Part:
     manual: bool
     checked: bool
     """Whether it is one of graphmode's exercises, which have hints."""
-
-
-def read_cells(notebook: Path) -> list[dict[str, Any]]:
-    """The cells of one of the course's notebooks, without the cost of validating it."""
-    try:
-        cells = json.loads(notebook.read_bytes())["cells"]
-        return [{"metadata": {}, **cell, "source": "".join(cell["source"])} for cell in cells]
-    except (ValueError, KeyError, TypeError) as error:
-        raise GraphmodeError(
-            f"{notebook} is not a notebook that can be read ({error}). Repair or restore it."
-        ) from error
 
 
 def outline(notebook: Path) -> list[Part]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from graphmode.stored import write_atomically
+from graphmode.base.stored import write_atomically
 
 
 def write_output(path: Path, content: bytes) -> None:

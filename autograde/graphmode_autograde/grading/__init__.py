@@ -1,1 +1,1 @@
-"""The grader, as a line of stages: read, repair, run, judge, record."""
+"""Grades one submission. It knows no course."""

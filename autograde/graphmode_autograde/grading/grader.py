@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from graphmode.errors import GraphmodeError
-from graphmode_autograde.grading import scoring
+from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.grading.assignment import Assignment
-from graphmode_autograde.grading.graded_notebook import graded_notebook, placeholder_notebook
-from graphmode_autograde.grading.judging import CheckFailed, Judges
 from graphmode_autograde.grading.limits import Limits
-from graphmode_autograde.grading.locating import Files, NoNotebook, files_beside, locate
 from graphmode_autograde.grading.processes import GraderFault, Processes
-from graphmode_autograde.grading.repair import repair
 from graphmode_autograde.grading.result import Result
-from graphmode_autograde.grading.running import OutOfTime, run_submission
+from graphmode_autograde.grading.stages import scoring
+from graphmode_autograde.grading.stages.graded_notebook import graded_notebook, placeholder_notebook
+from graphmode_autograde.grading.stages.judging import CheckFailed, Judges
+from graphmode_autograde.grading.stages.locating import Files, NoNotebook, files_beside, locate
+from graphmode_autograde.grading.stages.repair import repair
+from graphmode_autograde.grading.stages.running import OutOfTime, run_submission
 
 _MOST_NOTES = 30
 
@@ -37,6 +37,8 @@ class Graded:
     notebook: str
     seconds: Mapping[str, float] = field(default_factory=dict)
     """By stage."""
+    attempted: str = ""
+    """If the grader itself failed, the fingerprint that the result would have had."""
 
 
 class Grader:
@@ -126,4 +128,4 @@ def faulted(job: Job, fault: BaseException) -> Graded:
     """Without a fingerprint, so that the next run tries again."""
     cause = str(fault) if isinstance(fault, GraderFault | OSError) else repr(fault)
     problem = f"the grader failed, through no fault of the student's ({cause}): grade again"
-    return ungraded(replace(job, fingerprint=""), problem)
+    return replace(ungraded(replace(job, fingerprint=""), problem), attempted=job.fingerprint)

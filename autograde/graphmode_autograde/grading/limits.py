@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
 
 
 @dataclass(frozen=True)

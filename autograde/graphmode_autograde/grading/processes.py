@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from graphmode import catalog
-from graphmode.environment import DEVICE_VARIABLE, TENSORFLOW_SETTINGS
-from graphmode.errors import GraphmodeError
+from graphmode.base import catalog
+from graphmode.base.environment import DEVICE_VARIABLE, TENSORFLOW_SETTINGS
+from graphmode.base.errors import GraphmodeError
 from graphmode_autograde import content
 from graphmode_autograde.grading.limits import Limits
 from graphmode_autograde.sandbox.child import Child

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 from graphmode.checking.verdict import Outcome, Verdict
-from graphmode_autograde.authoring.layout import section_of
+from graphmode.ipynb.layout import section_of
+from graphmode.ipynb.reading import read_cells
 from graphmode_autograde.course.folder import Course
-from graphmode_autograde.course.grades import Grade, Status
-from graphmode_autograde.course.outline import Part, outline, read_cells
+from graphmode_autograde.course.outline import Part, outline
+from graphmode_autograde.gradebook.grades import Grade, Status
 from graphmode_autograde.reports.answers import read_answers
 
 _EXAMPLES_COMPARED = 5

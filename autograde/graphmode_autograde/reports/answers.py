@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from graphmode.errors import GraphmodeError
-from graphmode_autograde.authoring.layout import grade_id
-from graphmode_autograde.course.outline import read_cells
+from graphmode.base.errors import GraphmodeError
+from graphmode.ipynb.layout import grade_id
+from graphmode.ipynb.reading import read_cells
 
 _LONGEST = 20_000
 

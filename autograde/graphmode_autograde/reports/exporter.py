@@ -10,8 +10,8 @@ from nbconvert.exporters import Exporter
 from traitlets import default
 
 from graphmode_autograde.course.folder import Course
-from graphmode_autograde.course.grades import Grade, grades
 from graphmode_autograde.course.outline import outline
+from graphmode_autograde.gradebook.grades import Grade, grades
 from graphmode_autograde.reports.feedback import page_for
 
 

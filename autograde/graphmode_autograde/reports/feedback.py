@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
-from graphmode.stored import write_atomically
+from graphmode.base.stored import write_atomically
 from graphmode_autograde.course.folder import Course
-from graphmode_autograde.course.grades import Grade, Status, grades
 from graphmode_autograde.course.intake import copy_receipt
 from graphmode_autograde.course.outline import Part, outline
-from graphmode_autograde.course.repeats import secrets
-from graphmode_autograde.course.schedule import settle
+from graphmode_autograde.cycle.repeats import secrets
+from graphmode_autograde.gradebook.grades import Grade, Status, grades
+from graphmode_autograde.gradebook.schedule import settle
 from graphmode_autograde.reports.answers import read_answers
 from graphmode_autograde.reports.feedback_page import feedback_page
 
@@ -53,7 +53,7 @@ def _for_lesson(course: Course, lesson: str) -> LessonFeedback:
     returned = {student: own for student in written if (own := secrets(course, student, lesson))}
     if not (course.exchange and returned):
         return LessonFeedback(lesson, written, (), ungraded)
-    from graphmode_autograde.course.exchange import return_feedback
+    from graphmode_autograde.cycle.exchange import return_feedback
 
     return_feedback(course, lesson, returned)
     return LessonFeedback(lesson, written, tuple(returned), ungraded)

@@ -8,10 +8,10 @@ from textwrap import indent
 from graphmode.checking import wording
 from graphmode.checking.verdict import Outcome
 from graphmode_autograde.course.dates import show_time
-from graphmode_autograde.course.grades import ExerciseGrade, Grade
 from graphmode_autograde.course.outline import Part
+from graphmode_autograde.gradebook.grades import ExerciseGrade, Grade
+from graphmode_autograde.plain import number, sentence
 from graphmode_autograde.reports.pages import render
-from graphmode_autograde.reports.plain import number, sentence
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from graphmode.stored import storable
-from graphmode_autograde.reports.plain import counted, number, sentence
+from graphmode.base.stored import storable
+from graphmode_autograde.plain import counted, number, sentence
 
 
 def render(template: str, **values: Any) -> str:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from graphmode_autograde.course.dates import show_time
 from graphmode_autograde.course.folder import Course
-from graphmode_autograde.course.grades import Grade, grades
 from graphmode_autograde.course.output import write_output
-from graphmode_autograde.course.students import students
+from graphmode_autograde.gradebook.grades import Grade, grades
+from graphmode_autograde.gradebook.students import students
 from graphmode_autograde.reports.analysis import summarise
 from graphmode_autograde.reports.pages import render
 

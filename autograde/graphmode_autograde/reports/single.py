@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.content import solution_path
-from graphmode_autograde.course.grades import ExerciseGrade, Grade, Status
 from graphmode_autograde.course.outline import outline
 from graphmode_autograde.course.output import write_output
+from graphmode_autograde.gradebook.grades import ExerciseGrade, Grade, Status
 from graphmode_autograde.grading.result import Result
+from graphmode_autograde.plain import sentence
 from graphmode_autograde.reports.answers import read_answers
 from graphmode_autograde.reports.feedback_page import feedback_page, feedback_summary
-from graphmode_autograde.reports.plain import sentence
 
 
 def write_single_feedback(result: Result, notebook: Path, page: Path) -> str:

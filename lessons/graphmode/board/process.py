@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 
-from graphmode.environment import under_nbgrader
-from graphmode.errors import GraphmodeError
+from graphmode.base.environment import under_nbgrader
+from graphmode.base.errors import GraphmodeError
 
 START_SECONDS = 120
 LOAD_SECONDS = 30

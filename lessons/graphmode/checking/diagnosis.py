@@ -2,7 +2,8 @@
 
 import re
 
-from graphmode.checking.exercise import Case, Exercise, Failed, Mistake
+from graphmode.checking.exercise import Case, Exercise
+from graphmode.checking.mistakes import Failed, Mistake
 from graphmode.checking.verdict import Outcome, Verdict
 from graphmode.explanations.causes import explain
 from graphmode.explanations.origin import short_message, students_line

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from graphmode.base.runtime import Tensor, tf, tf2
 from graphmode.checking.codec import encode, portable
-from graphmode.checking.exercise import WRONG_GRAPH, Failed
+from graphmode.checking.mistakes import WRONG_GRAPH, Failed
 from graphmode.checking.structure import pruned
-from graphmode.runtime import Tensor, tf, tf2
 
 Shape = tuple[int | None, ...] | None
 

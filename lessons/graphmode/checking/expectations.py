@@ -7,7 +7,7 @@ import numpy as np
 
 from graphmode.checking.codec import Opaque
 from graphmode.checking.evidence import Ref, VariableRef
-from graphmode.checking.exercise import NO_RETURN, NOT_RUN, Failed, Mistake
+from graphmode.checking.mistakes import NO_RETURN, NOT_RUN, Failed, Mistake
 
 RTOL = 1e-4
 ATOL = 1e-5

@@ -1,20 +1,15 @@
-"""What probes share: inputs for an answer, checks on what it returns, gradients, a session log."""
+"""What probes share: inputs for an answer, checks on what it returns, and gradients."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
-from graphmode.checking.exercise import NO_RETURN, NOT_A_TENSOR, WRONG_GRAPH, Failed
-from graphmode.runtime import Tensor, tf, tf2
+from graphmode.base.runtime import Tensor, tf, tf2
+from graphmode.checking.mistakes import NO_RETURN, NOT_A_TENSOR, WRONG_GRAPH, Failed
 
 PROBE_SCOPE = "probe/"
 """Holds the ops that a check adds, so that a picture can leave them out."""
-
-BaseSession = tf.Session.__base__
 
 
 def random_floats(seed: int, *shape: int) -> np.ndarray:
@@ -70,45 +65,6 @@ def gradients(output: Tensor, inputs: Sequence[Tensor]) -> list[Tensor]:
             tf.zeros_like(tensor) if slope is None else tf.convert_to_tensor(slope)
             for tensor, slope in zip(inputs, slopes or [None] * len(inputs), strict=True)
         ]
-
-
-@dataclass
-class SessionLog:
-    """What the sessions did while `watch_sessions` looked on. `eval` counts as a run."""
-
-    opened: list[Any] = field(default_factory=list)
-    graph_sizes: list[int] = field(default_factory=list)
-    """The number of ops in the graph at each run."""
-    left_open: int = 0
-
-    @property
-    def runs(self) -> int:
-        return len(self.graph_sizes)
-
-
-@contextmanager
-def watch_sessions() -> Iterator[SessionLog]:
-    """Log every session opened and every run made in the block, and close what is left open."""
-    log = SessionLog()
-    open_session, run = BaseSession.__init__, BaseSession.run
-
-    def logged_open(session: Any, *args: Any, **kwargs: Any) -> None:
-        open_session(session, *args, **kwargs)
-        log.opened.append(session)
-
-    def logged_run(session: Any, *args: Any, **kwargs: Any) -> Any:
-        log.graph_sizes.append(session.graph.num_operations())
-        return run(session, *args, **kwargs)
-
-    try:
-        with patch.multiple(BaseSession, __init__=logged_open, run=logged_run):
-            yield log
-    finally:
-        # Newest first, because an interactive session pops TensorFlow's default stacks.
-        for session in reversed(log.opened):
-            if not session._closed:
-                log.left_open += 1
-                session.close()
 
 
 def _in_this_graph(item: Tensor) -> Tensor:

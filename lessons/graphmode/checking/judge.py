@@ -6,14 +6,15 @@ from typing import TypeAlias
 
 import numpy as np
 
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.runtime import tf
 from graphmode.checking.diagnosis import from_error, from_failure, from_mistake
 from graphmode.checking.evidence import SealedEvidence
-from graphmode.checking.exercise import Case, Exercise, Failed, Mistake
+from graphmode.checking.exercise import Case, Exercise
+from graphmode.checking.mistakes import Failed, Mistake
 from graphmode.checking.probe import Observation
 from graphmode.checking.runnable import RUN_SECONDS, GraphError, RunnableGraph
 from graphmode.checking.verdict import Outcome, Verdict
-from graphmode.errors import GraphmodeError
-from graphmode.runtime import tf
 
 OnMark: TypeAlias = Callable[[RunnableGraph, list[str]], None]
 """Receives the graph and the nodes that a failure marks."""

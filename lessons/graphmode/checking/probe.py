@@ -11,12 +11,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from graphmode.base.runtime import tf, tf2
+from graphmode.base.streams import muted_stderr
+from graphmode.base.tensorflow_private import eager_mode
 from graphmode.checking.diagnosis import from_error, from_failure
 from graphmode.checking.evidence import SealedEvidence
-from graphmode.checking.exercise import Case, Exercise, Failed
+from graphmode.checking.exercise import Case, Exercise
+from graphmode.checking.mistakes import Failed
 from graphmode.checking.verdict import Outcome, Verdict
-from graphmode.runtime import tf, tf2
-from graphmode.streams import muted_stderr
 
 SEED = 20151109
 
@@ -70,7 +72,7 @@ def _fresh_graph(eager: bool) -> Iterator[None]:
             tf.enable_control_flow_v2()
             stack.callback(tf.disable_control_flow_v2)
         if eager:
-            stack.enter_context(tf2.__internal__.eager_context.eager_mode())
+            stack.enter_context(eager_mode())
         else:
             graph = tf.Graph()
             graph.seed = SEED

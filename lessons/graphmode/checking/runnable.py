@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from graphmode.base.runtime import chosen_device, tf, tf2
 from graphmode.checking import structure
 from graphmode.checking.codec import decode
 from graphmode.checking.evidence import Ref, SealedEvidence, VariableRef
-from graphmode.checking.exercise import Failed
+from graphmode.checking.mistakes import Failed
 from graphmode.checking.screening import screen, silenced
-from graphmode.runtime import chosen_device, tf, tf2
 
 RUN_SECONDS = 15
 

@@ -2,38 +2,23 @@
 
 import math
 from functools import cache
-from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from graphmode.checking.exercise import Failed
-from graphmode.runtime import tf
+from graphmode.base.runtime import tf
+from graphmode.checking.mistakes import Failed
 
 MAX_NODES = 20_000
 MAX_CONSTANT_ELEMENTS = 25_000_000
 
-# The list of accepted ops: every op of these families, which only compute, and the ones below.
-_FAMILIES = """array bitwise clustering control_flow ctc functional linalg list manip map math nn
-    optional ragged_array ragged_conversion ragged_math random resource_variable set sparse
-    special_math spectral state stateful_random stateless_random string training"""
-_OTHERS = """Assert Print PrintV2 ScalarSummary HistogramSummary ImageSummary MergeSummary
-    TensorSummary TensorSummaryV2 DynamicPartition DynamicStitch ParallelDynamicStitch
-    StackV2 StackPushV2 StackPopV2 StackCloseV2 TensorArrayV3 TensorArrayReadV3 TensorArrayWriteV3
-    TensorArrayGatherV3 TensorArrayScatterV3 TensorArrayConcatV3 TensorArraySplitV3
-    TensorArraySizeV3 TensorArrayGradV3 TensorArrayCloseV3 ResizeBilinear ResizeBilinearGrad
-    ResizeNearestNeighbor ResizeNearestNeighborGrad StatelessRandomGetKeyCounter
-    StatelessRandomGetAlg StatelessRandomNormalV2 StatelessRandomUniformV2
-    StatelessRandomUniformIntV2 StatelessRandomUniformFullIntV2 StatelessTruncatedNormalV2
-    StatelessRandomGammaV3 StatelessShuffle"""
-# Members of those families that reach a file, another process, or the life of this one.
-_EXCEPTIONS = {"Abort", "ImmutableConst", "RemoteCall"}
-
 
 @cache
 def accepted_ops() -> frozenset[str]:
-    names = set(_OTHERS.split())
-    for family in _FAMILIES.split():
-        names.update(vars(import_module(f"tensorflow.python.ops.gen_{family}_ops")))
-    return frozenset(name for name in names - _EXCEPTIONS if hasattr(tf.raw_ops, name))
+    """Ops that only compute: none reaches a file, another process, or the life of this one.
+
+    They are listed, and not derived from TensorFlow, so that an upgrade cannot add one unseen.
+    """
+    return frozenset(Path(__file__).with_name("accepted_ops.txt").read_text("ascii").split())
 
 
 def screen(graph_def: Any) -> None:

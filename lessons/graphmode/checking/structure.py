@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from graphmode.runtime import tf
+from graphmode.base.ancestry import inputs_first
+from graphmode.base.runtime import tf
+from graphmode.base.tensorflow_private import COLOCATION
 
 
 def input_nodes(node: Any) -> list[str]:
@@ -15,14 +17,7 @@ def ancestors(
     nodes: Mapping[str, Any], names: Iterable[str], inputs: Callable[[Any], list[str]] = input_nodes
 ) -> set[str]:
     """The named nodes and all that they depend on, along the edges that `inputs` gives."""
-    seen: set[str] = set()
-    waiting = list(names)
-    while waiting:
-        name = waiting.pop()
-        if name not in seen:
-            seen.add(name)
-            waiting += inputs(nodes[name])
-    return seen
+    return set(inputs_first(names, lambda name: inputs(nodes[name])))
 
 
 def called_functions(nodes: Iterable[Any], library: Any) -> list[Any]:
@@ -47,11 +42,11 @@ def pruned(graph_def: Any, names: Iterable[str]) -> Any:
     )
     for node in result.node:
         # A colocation with a node that is gone would stop the import.
-        if "_class" in node.attr:
-            groups = node.attr["_class"].list.s
+        if COLOCATION in node.attr:
+            groups = node.attr[COLOCATION].list.s
             groups[:] = [group for group in groups if group.decode()[len("loc:@") :] in needed]
             if not groups:
-                del node.attr["_class"]
+                del node.attr[COLOCATION]
     result.library.function.extend(called_functions(result.node, graph_def.library))
     return result
 

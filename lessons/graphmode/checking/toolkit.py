@@ -1,18 +1,10 @@
 """Everything that an exercise module imports, in one place."""
 
+from graphmode.base.runtime import Tensor, tf, tf2
+from graphmode.base.sessions import watch_sessions
 from graphmode.checking.codec import Opaque
 from graphmode.checking.evidence import Evidence, Ref, VariableRef, static_shape
-from graphmode.checking.exercise import (
-    NO_RETURN,
-    NOT_A_TENSOR,
-    NOT_RUN,
-    WRONG_GRAPH,
-    Answer,
-    Case,
-    Exercise,
-    Failed,
-    Mistake,
-)
+from graphmode.checking.exercise import Answer, Case, Exercise
 from graphmode.checking.expectations import (
     as_numbers,
     describe_shape,
@@ -27,10 +19,16 @@ from graphmode.checking.instruments import (
     require_op,
     require_parts,
     require_tensor,
-    watch_sessions,
+)
+from graphmode.checking.mistakes import (
+    NO_RETURN,
+    NOT_A_TENSOR,
+    NOT_RUN,
+    WRONG_GRAPH,
+    Failed,
+    Mistake,
 )
 from graphmode.checking.runnable import GraphError, RunnableGraph
-from graphmode.runtime import Tensor, tf, tf2
 
 __all__ = [
     "NOT_A_TENSOR", "NOT_RUN", "NO_RETURN", "WRONG_GRAPH", "Answer", "Case", "Evidence",

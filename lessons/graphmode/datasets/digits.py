@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from graphmode.catalog import ASSETS
+from graphmode.base.catalog import ASSETS
+from graphmode.base.errors import GraphmodeError
 from graphmode.datasets.idx import read_idx
-from graphmode.errors import GraphmodeError
 
 SIDE = 28
 CLASSES = 10

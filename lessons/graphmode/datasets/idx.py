@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _UNSIGNED_BYTES = b"\x00\x00\x08"

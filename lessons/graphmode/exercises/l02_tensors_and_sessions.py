@@ -1,12 +1,11 @@
 """Checks for lesson 02: graphs, tensor names and sessions."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
+from graphmode.base.tensorflow_private import default_session, eager_mode
 from graphmode.checking.subjects.session_use import (
     CLOSED_BORROWED_SESSION,
     SESSION_LEFT_OPEN,
@@ -29,7 +28,6 @@ from graphmode.checking.toolkit import (
     expect_close,
     is_close,
     tf,
-    tf2,
     watch_sessions,
 )
 
@@ -167,20 +165,6 @@ _RUNNING_ERRORS = {
 }
 
 
-@contextmanager
-def _noting_fetches() -> Iterator[list[Any]]:
-    """Tells the None of a fetched op from the None of a missing `return`."""
-    noted: list[Any] = []
-    run = tf.Session.run
-
-    def noting(session: Any, fetches: Any, *args: Any, **kwargs: Any) -> Any:
-        noted.append(fetches)
-        return run(session, fetches, *args, **kwargs)
-
-    with patch.object(tf.Session, "run", noting):
-        yield noted
-
-
 class OpOutputs(Exercise):
     points = 2
     hints = (
@@ -202,8 +186,10 @@ class OpOutputs(Exercise):
             doubled = 2.0 * tf.constant(case.numbers)
             tf.add_n(tf.split(doubled, case.parts, name=case.name), name=f"{case.name}_sum")
             op = strangers.get_operation_by_name(case.name)
-        with watch_sessions() as log, _noting_fetches() as fetches:
+        with watch_sessions() as log:
             result = answer(strangers, case.name)
+        # Tells the None of a fetched op from the None of a missing `return`.
+        fetches = [call.fetches for call in log.calls]
         if result is None and any(fetch is op or str(fetch) == case.name for fetch in fetches):
             raise Failed(OP_NAME_FOR_TENSOR)
         return Evidence(result=require_values(result), left_open=log.left_open)
@@ -247,15 +233,6 @@ REPORT_NOT_CALLED = Mistake(
 )
 
 
-@contextmanager
-def _default_session(session: Any) -> Iterator[None]:
-    """Unlike `as_default`, takes None, and clears away any default that an answer leaves behind."""
-    from tensorflow.python.framework.stack import _default_session_stack
-
-    with patch.object(_default_session_stack, "stack", [session] if session else []):
-        yield
-
-
 class CallWithSession(Exercise):
     points = 1
     hints = (
@@ -281,7 +258,7 @@ class CallWithSession(Exercise):
         with (
             closing(tf.Session()) as lent,
             closing(tf.Session()) as callers,
-            _default_session(callers if case.other_default else None),
+            default_session(callers if case.other_default else None),
             watch_sessions(),
         ):
             before = tf.get_default_session()
@@ -448,7 +425,7 @@ class ProductAcrossGraphs(Exercise):
                 if "'numpy'" not in str(error):
                     raise
                 # The statement names no default graph, so the values may be multiplied eagerly.
-                with tf2.__internal__.eager_context.eager_mode():
+                with eager_mode():
                     result = answer(a, b)
         return Evidence(result=require_values(result), left_open=log.left_open)
 

@@ -414,37 +414,6 @@ UNTRAINED_SESSION = Mistake(
 )
 
 
-def _needed_by(ops: list[Tensor]) -> set[Tensor]:
-    """These ops, and all that a run of them executes."""
-    needed, waiting = set(), list(ops)
-    while waiting:
-        op = waiting.pop()
-        if op not in needed:
-            needed.add(op)
-            waiting += [*(tensor.op for tensor in op.inputs), *op.control_inputs]
-    return needed
-
-
-class _NotingSession(tf.Session):
-    """Notes what would otherwise look alike: a fed variable, and a write beside the output."""
-
-    def __init__(self, weights: Tensor, output: Tensor) -> None:
-        super().__init__()
-        self._weights, self._output = weights, output
-        self.fed_variable = self.raced = False
-
-    def run(self, fetches: Any, feed_dict: Any = None, *args: Any, **kwargs: Any) -> Any:
-        values = super().run(fetches, feed_dict, *args, **kwargs)
-        self.fed_variable |= any(key is self._weights for key in feed_dict or ())
-        elements = [self.graph.as_graph_element(fetch) for fetch in tf.nest.flatten(fetches)]
-        ops = _needed_by([getattr(element, "op", element) for element in elements])
-        # `output` was built first, so it cannot wait for a write. Only a write can wait for it.
-        self.raced |= self._output.op in ops and any(
-            op.type in ASSIGNMENTS and self._output.op not in _needed_by([op]) for op in ops
-        )
-        return values
-
-
 class TryWeights(Exercise):
     points = 2
     hints = (
@@ -467,26 +436,33 @@ class TryWeights(Exercise):
         weights = tf.Variable(tf.zeros_like(case.trained), name="weights")
         bias = tf.Variable(0.0, name="bias")
         output = tf.add(3.0 * weights, bias, name="output")
-        with closing(_NotingSession(weights, output)) as session, watch_sessions() as log:
+        with closing(tf.Session()) as session, watch_sessions() as log:
             weights.load(case.trained, session)
             bias.load(1.0, session)
             results = answer(session, weights, output, case.candidates)
             require_still_open(session)
             after = session.run([weights, bias])
-        if session.raced:
-            raise Failed(
-                READ_WRITE_RACE,
-                "one run executes an assignment and `output`, whose reads do not wait for it",
-            )
+        calls = [call for call in log.calls if call.session is session]
+        runs = [[*map(session.graph.as_graph_element, tf.nest.flatten(c.fetches))] for c in calls]
         return Evidence(
             results=require_values(results),
             after=after,
-            fed=session.fed_variable,
+            fed=any(key is weights for call in calls for key in call.fed),
+            output=output,
+            runs=runs,
             opened=len(log.opened),
             assignments=len(_assignments()),
         )
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
+        reads = graph.find("ReadVariableOp", needed_by="output")
+        for run in graph["runs"]:
+            writes = graph.find(*ASSIGNMENTS, needed_by=run)
+            if graph.depends_on(run, "output") and racing_pairs(graph, reads, writes):
+                raise Failed(
+                    READ_WRITE_RACE,
+                    "one run executes an assignment and `output`, whose reads do not wait for it",
+                )
         weights, bias = graph["after"]
         if is_close(bias, 0.0) or is_close(weights, np.zeros_like(case.trained)):
             raise Failed(TRAINING_LOST)

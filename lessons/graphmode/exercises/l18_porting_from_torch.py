@@ -9,6 +9,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 
+from graphmode.base.tensorflow_private import eager_mode
 from graphmode.checking.runnable import GraphError
 from graphmode.checking.subjects.convolution import (
     Pair,
@@ -32,7 +33,6 @@ from graphmode.checking.toolkit import (
     random_floats,
     require_tensor,
     tf,
-    tf2,
 )
 
 # An output sums dozens of float32 products, and may happen to land near zero.
@@ -110,7 +110,7 @@ def kernel_case(seed: int, *shape: int) -> Case:
 
 def _ported(answer: Answer, *arguments: object) -> object:
     """Call the answer as a notebook cell would, so that it may go through eager tensors."""
-    with tf2.__internal__.eager_context.eager_mode():
+    with eager_mode():
         ported = answer(*arguments)
     if tf.is_tensor(ported):
         raise Failed(TENSOR_FOR_ARRAY)

@@ -8,6 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 
+from graphmode.base.tensorpack_support import isolated
 from graphmode.checking.subjects.checkpoints import (
     checkpoints_in,
     read_checkpoint,
@@ -34,7 +35,6 @@ from graphmode.checking.toolkit import (
     tf,
     watch_sessions,
 )
-from graphmode.tensorpack_support import isolated
 
 
 def _failing(why: Mistake | str) -> Callable[..., NoReturn]:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from html import escape
 from typing import Any
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
 from graphmode.explanations.causes import explain
 from graphmode.explanations.origin import building_line, headline, short_message, students_line
 

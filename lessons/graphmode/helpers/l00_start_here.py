@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from graphmode.base.runtime import tf
 from graphmode.pictures.explorer import Slider, explore
 from graphmode.pictures.plots import figure
-from graphmode.runtime import tf
 
 
 def explore_square_wave() -> None:

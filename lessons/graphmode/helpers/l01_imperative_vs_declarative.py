@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.runtime import Tensor, tf
 from graphmode.pictures.drawing import Picture, draw
 from graphmode.pictures.explorer import Choice, explore
-from graphmode.runtime import Tensor, tf
 
 # Ops that only move data in and out, or hold it.
 _PLUMBING = {"Placeholder", "Const", "Identity", "NoOp", "_Arg", "_Retval", "_Send", "_Recv"}

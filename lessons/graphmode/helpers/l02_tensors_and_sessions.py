@@ -3,10 +3,10 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from graphmode.base.runtime import tf
 from graphmode.pictures.explorer import Choice, Slider, explore
 from graphmode.pictures.palette import INK
 from graphmode.pictures.plots import figure
-from graphmode.runtime import tf
 
 
 def explore_darts() -> None:

@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from graphmode.base.runtime import tf
 from graphmode.pictures.explorer import Slider, explore
 from graphmode.pictures.plots import COLOURS, figure
-from graphmode.runtime import tf
 
 _SLOPES = np.linspace(-4, 4, 81)
 

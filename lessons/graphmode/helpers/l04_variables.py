@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from graphmode.base.runtime import Tensor, tf
 from graphmode.pictures.explorer import Choice, Slider, explore
 from graphmode.pictures.plots import COLOURS, figure
-from graphmode.runtime import Tensor, tf
 
 _WEIGHTS = 50_000
 _SOURCES = ("random_normal", "truncated_normal", "random_uniform", "random_gamma")

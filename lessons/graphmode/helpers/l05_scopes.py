@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from graphmode.base.runtime import Tensor, tf
 from graphmode.pictures.explorer import Choice, Slider, explore
 from graphmode.pictures.plots import figure
-from graphmode.runtime import Tensor, tf
 
 _FLAGS = {"None": None, "False": False, "True": True, "tf.AUTO_REUSE": tf.AUTO_REUSE}
 

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from graphmode.base.runtime import Tensor, tf
 from graphmode.pictures.explorer import Choice, explore
 from graphmode.pictures.plots import COLOURS, figure
-from graphmode.runtime import Tensor, tf
 
 _TRAINABLE = [
     "G/x0.5/weights",

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from graphmode.base.runtime import tf
 from graphmode.pictures.explorer import Choice, Slider, explore
 from graphmode.pictures.plots import COLOURS, figure
-from graphmode.runtime import tf
 
 _random = np.random.RandomState(7)
 distances = _random.uniform(0, 2, 100).astype(np.float32)

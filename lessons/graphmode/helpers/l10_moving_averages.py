@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
+from graphmode.base.runtime import Tensor, tf
 from graphmode.pictures.explorer import Choice, Toggle, explore
 from graphmode.pictures.plots import COLOURS, figure
-from graphmode.runtime import Tensor, tf
 
 TRUE_SLOPE = 3.0
 

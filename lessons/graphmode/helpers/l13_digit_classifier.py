@@ -8,10 +8,10 @@ from typing import TypeAlias
 import numpy as np
 from matplotlib.figure import Figure
 
+from graphmode.base.runtime import tf
 from graphmode.datasets.digits import Digits, load_digits
 from graphmode.pictures.explorer import Choice, Toggle, explore
 from graphmode.pictures.plots import COLOURS, figure
-from graphmode.runtime import tf
 
 Product: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
 

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from graphmode.base.runtime import Tensor, tf
 from graphmode.datasets.digits import load_digits
 from graphmode.pictures.explorer import Choice, Slider, explore
 from graphmode.pictures.plots import figure
-from graphmode.runtime import Tensor, tf
-from graphmode.scratch import new_folder as new_folder
 
 _digits = cache(load_digits)
 _JOB_STEPS = 200

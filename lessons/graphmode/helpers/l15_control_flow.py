@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from graphmode.base.runtime import tf
 from graphmode.pictures.explorer import Choice, Slider, Toggle, explore
 from graphmode.pictures.plots import figure
-from graphmode.runtime import tf
 
 _MEAN, _SPREAD = 8.0, 2.0
 

@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 from IPython.display import display
 
+from graphmode.base.environment import under_nbgrader
+from graphmode.base.runtime import tf
 from graphmode.board.process import Board
 from graphmode.checking.subjects.printing import captured_printing
-from graphmode.environment import under_nbgrader
 from graphmode.pictures.explorer import Slider, Toggle, explore
 from graphmode.pictures.plots import figure
-from graphmode.runtime import tf
-from graphmode.scratch import new_folder as new_folder
 
 _board = Board()
 _STEPS = 60

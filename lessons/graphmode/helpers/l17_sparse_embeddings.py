@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from graphmode.base.runtime import Tensor, tf
 from graphmode.pictures.explorer import Choice, Slider, explore
 from graphmode.pictures.plots import figure
-from graphmode.runtime import Tensor, tf
 
 _SIZES = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 _BAGS_OF_EACH_SIZE = 20

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from graphmode.base.runtime import tf
 from graphmode.checking.subjects.convolution import (
     torch_conv2d,
     torch_conv_transpose2d,
@@ -14,7 +15,6 @@ from graphmode.checking.subjects.convolution import (
 from graphmode.datasets.digits import SIDE, load_digits
 from graphmode.pictures.explorer import Choice, explore
 from graphmode.pictures.plots import figure
-from graphmode.runtime import tf
 
 __all__ = [
     "compare", "digit", "edge_kernel", "explore_tests", "random", "session", "show",

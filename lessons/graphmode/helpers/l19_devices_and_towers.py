@@ -5,10 +5,10 @@ from contextlib import suppress
 import numpy as np
 from matplotlib.figure import Figure
 
+from graphmode.base.runtime import tf, tf2
 from graphmode.datasets.digits import load_digits
 from graphmode.pictures.explorer import Choice, Slider, explore
 from graphmode.pictures.plots import COLOURS, figure
-from graphmode.runtime import tf, tf2
 
 __all__ = ["eager_devices", "explore_shards", "load_digits", "two_devices"]
 

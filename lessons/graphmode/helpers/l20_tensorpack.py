@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from graphmode.base.tensorpack_support import prepare
 from graphmode.datasets.digits import load_digits
 from graphmode.pictures.explorer import Slider, Toggle, explore
 from graphmode.pictures.palette import COLOURS, INK, RULE
 from graphmode.pictures.plots import figure
-from graphmode.tensorpack_support import prepare
 
 
 def digit_datapoints() -> tuple[list[list[Any]], list[list[Any]]]:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from graphmode.base.runtime import Tensor, tf, tf2
+from graphmode.base.tensorflow_private import eager_mode
 from graphmode.datasets.digits import load_digits
 from graphmode.pictures.explorer import Choice, explore
 from graphmode.pictures.plots import figure
-from graphmode.runtime import Tensor, tf, tf2
 
 _CALLS = 12
 _NO_SETTING, _RELAXED, _SIGNATURE = "nothing", "reduce_retracing=True", "an input_signature"
@@ -76,7 +77,7 @@ def explore_retracing() -> None:
 def _retracing_view(arguments: str, setting: str) -> tuple[Any, str]:
     counts = []
     # An explorer's view starts inside a graph.
-    with tf2.__internal__.eager_context.eager_mode():
+    with eager_mode():
         function = tf2.function(
             lambda x: tf.square(x),
             input_signature=[tf.TensorSpec(None, tf.float32)] if setting == _SIGNATURE else None,

@@ -8,7 +8,7 @@ from typing import Any
 
 import ipywidgets
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
 
 _WHOLE_LABEL = {"description_width": "initial"}
 _STEPS = 100

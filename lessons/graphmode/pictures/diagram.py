@@ -4,8 +4,9 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from graphmode.base.ancestry import inputs_first
 from graphmode.pictures.clutter import TRAINING, Bundle, Folds, find_clutter
-from graphmode.pictures.nodes import CONTROL, PLACEHOLDERS, VARIABLES, Node, inputs_first
+from graphmode.pictures.nodes import CONTROL, PLACEHOLDERS, VARIABLES, Node
 from graphmode.pictures.shrinking import shrink
 from graphmode.pictures.subject import Subject
 

@@ -11,8 +11,8 @@ import ipywidgets
 from IPython import get_ipython
 from IPython.display import display
 
-from graphmode.environment import under_nbgrader
-from graphmode.errors import GraphmodeError
+from graphmode.base.environment import under_nbgrader
+from graphmode.base.errors import GraphmodeError
 from graphmode.explanations.notebook import error_html
 from graphmode.pictures.controls import Choice, Control, Slider, Toggle
 from graphmode.pictures.frames import Part, render_frame

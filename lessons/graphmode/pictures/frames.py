@@ -1,18 +1,17 @@
 """One call of an explorer's view, turned into images and text, with nothing left behind."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
-from unittest import mock
 
 from matplotlib.figure import Figure
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.runtime import tf
+from graphmode.base.sessions import watch_sessions
 from graphmode.pictures.drawing import Picture
 from graphmode.pictures.plots import as_png, describe_figure, screen_width
-from graphmode.runtime import tf
 
 
 @dataclass(frozen=True)
@@ -26,29 +25,9 @@ class Part:
 
 
 def render_frame(view: Callable[..., Any], values: Mapping[str, Any]) -> list[Part]:
-    with tf.Graph().as_default(), _closing_sessions():
+    with tf.Graph().as_default(), watch_sessions():
         shown = view(**values)
     return [_part(item) for item in (shown if isinstance(shown, tuple | list) else [shown])]
-
-
-@contextmanager
-def _closing_sessions() -> Iterator[None]:
-    # TensorFlow keeps no list of sessions. Session and InteractiveSession share this base.
-    base = tf.Session.__base__
-    initialise = base.__init__
-    opened = []
-
-    def recording(session: Any, *args: Any, **kwargs: Any) -> None:
-        initialise(session, *args, **kwargs)
-        opened.append(session)
-
-    try:
-        with mock.patch.object(base, "__init__", recording):
-            yield
-    finally:
-        for session in reversed(opened):
-            if not session._closed:
-                session.close()
 
 
 def _part(item: Any) -> Part:

@@ -7,10 +7,10 @@ from typing import Any
 
 import pygraphviz
 
+from graphmode.base.streams import muted_stderr
 from graphmode.pictures.diagram import Arrow, Box, Diagram
 from graphmode.pictures.nodes import scopes_of
 from graphmode.pictures.palette import INK, PAPER, QUIET_INK, RULE
-from graphmode.streams import muted_stderr
 
 # These share their metrics, so a label fits on the reader's machine as it did on this one.
 FONT = "Arial,Liberation Sans,Helvetica,sans-serif"

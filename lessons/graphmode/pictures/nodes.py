@@ -1,13 +1,15 @@
 """A GraphDef read into plain nodes, and the walks over them."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphmode.runtime import tf
+from graphmode.base.ancestry import inputs_first
+from graphmode.base.runtime import tf
+from graphmode.base.tensorflow_private import OUTPUT_SHAPES
 
 PLACEHOLDERS = {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"}
 VARIABLES = {"VarHandleOp", "VariableV2", "Variable"}
@@ -80,21 +82,6 @@ def ancestors(nodes: Nodes, starts: Iterable[str], fed: Collection[Output] = ())
     )
 
 
-def inputs_first(starts: Iterable[str], sources: Callable[[str], Iterable[str]]) -> list[str]:
-    """A depth-first order. It uses no recursion, since a graph may be thousands of ops deep."""
-    order: list[str] = []
-    seen: set[str] = set()
-    stack = [("", iter(starts))]
-    while stack:
-        name = next(stack[-1][1], None)
-        if name is None:
-            order.append(stack.pop()[0])
-        elif name not in seen:
-            seen.add(name)
-            stack.append((name, iter(sources(name))))
-    return order[:-1]
-
-
 def scopes_of(name: str) -> list[str]:
     """`a/b/c` lies in `a` and `a/b`."""
     return [name[:index] for index, character in enumerate(name) if character == "/"]
@@ -104,8 +91,8 @@ def _shapes(node: Any) -> tuple[str, ...]:
     # The output of a variable is a scalar handle. The reader wants the shape of its value.
     if (node.op in VARIABLES or node.op in PLACEHOLDERS) and "shape" in node.attr:
         return (_shape(node.attr["shape"].shape),)
-    if "_output_shapes" in node.attr:
-        return tuple(_shape(shape) for shape in node.attr["_output_shapes"].list.shape)
+    if OUTPUT_SHAPES in node.attr:
+        return tuple(_shape(shape) for shape in node.attr[OUTPUT_SHAPES].list.shape)
     if node.op == "Const":
         return (_shape(node.attr["value"].tensor.tensor_shape),)
     return ()

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from itertools import groupby
 
+from graphmode.base.ancestry import inputs_first
 from graphmode.pictures.clutter import Bundle, Folds
-from graphmode.pictures.nodes import Nodes, inputs_first, scopes_of
+from graphmode.pictures.nodes import Nodes, scopes_of
 
 _ENDS = 6
 _ARROWS_PER_BOX = 8

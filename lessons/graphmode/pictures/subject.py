@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from graphmode.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.runtime import tf, tf2
+from graphmode.base.tensorflow_private import fetched_for
 from graphmode.pictures.nodes import CONTROL, Nodes, Output, ancestors, read_nodes
-from graphmode.runtime import tf, tf2
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,7 @@ def _operation(item: Any) -> Any:
     if isinstance(item, tf.Operation):
         return item
     if isinstance(item, tf2.Variable):
-        # What a session fetches. For the result of `v.assign(x)`, it follows the assignment.
-        element = item._as_graph_element()
+        element = fetched_for(item)
         item = item if element is None else element
     if tf2.is_symbolic_tensor(item):
         return item.op

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from graphmode.checking.exercise import Failed
-from graphmode.runtime import tf
+from graphmode.base.runtime import tf
+from graphmode.checking.mistakes import Failed
 
 MAX_SHARDS = 16
 MAX_ELEMENTS = 25_000_000

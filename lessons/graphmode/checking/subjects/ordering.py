@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import product
 from typing import Any
 
+from graphmode.base.tensorflow_private import READ_ONLY_INPUTS
 from graphmode.checking.evidence import Ref, VariableRef
 from graphmode.checking.runnable import RunnableGraph
 from graphmode.checking.structure import ancestors
@@ -14,7 +15,6 @@ ASSIGNMENTS = ("AssignVariableOp", "AssignAddVariableOp", "AssignSubVariableOp")
 _CHANGES_ITS_FIRST_INPUT = re.compile(r"Assign|Apply|Scatter|CountUpTo")
 _IGNORES_THE_VALUE = {"Identity", "VarIsInitializedOp", "VariableShape"}
 _ADDITIONS = {"AssignAddVariableOp", "AssignSubVariableOp"}
-_READ_ONLY = "_read_only_resource_inputs"
 
 
 class Accesses:
@@ -31,23 +31,31 @@ class Accesses:
                     self._uses[self._origin(source)].append((name, slot))
 
     def writes(self, variable: VariableRef) -> list[str]:
-        uses = self._uses[variable.node]
-        return sorted({name for name, slot in uses if _is_write(self._nodes[name], slot)})
+        return self._writes(variable.node)
+
+    def racing(self, variable: str, into: Iterable[str]) -> list[tuple[str, str]]:
+        """Each use and write of a variable that may come in either order, and so make a race.
+
+        Only a use counts whose value flows into one of the nodes in `into`.
+        """
+        # Control edges carry no value.
+        sources = ancestors(self._nodes, into, _data_inputs)
+        uses = sorted({name for name, _ in self._uses[variable]} & sources)
+        return [
+            pair for pair in product(uses, self._writes(variable)) if not self._is_settled(*pair)
+        ]
 
     def races(self, variable: VariableRef, affecting: Iterable[VariableRef]) -> list[str]:
-        """The uses of `variable` that may come before or after one of its writes.
-
-        Only those count whose value flows into one of the variables in `affecting`.
-        """
-        changes = (name for other in affecting for name in self.writes(other))
-        # Control edges carry no value.
-        sources = ancestors(self._nodes, changes, _data_inputs)
-        uses = sorted({name for name, _ in self._uses[variable.node]} & sources)
-        writes = self.writes(variable)
-        return [use for use in uses if not all(self._is_settled(use, write) for write in writes)]
+        """The racing uses of `variable` that flow into one of the variables in `affecting`."""
+        changes = [name for other in affecting for name in self.writes(other)]
+        return list(dict.fromkeys(use for use, _ in self.racing(variable.node, changes)))
 
     def follows(self, later: str, earlier: str) -> bool:
         return self._graph.depends_on(Ref(later), Ref(earlier))
+
+    def _writes(self, variable: str) -> list[str]:
+        uses = self._uses[variable]
+        return sorted({name for name, slot in uses if _is_write(self._nodes[name], slot)})
 
     def _is_settled(self, use: str, write: str) -> bool:
         """Whether the two come in a fixed order, or give the same result in either."""
@@ -68,21 +76,21 @@ def variable_of(graph: RunnableGraph, read_or_write: Ref) -> str:
 def racing_pairs(
     graph: RunnableGraph, reads: list[Ref], writes: list[Ref]
 ) -> list[tuple[Ref, Ref]]:
-    """Each read and write of one variable that no edges put in order."""
+    """The races between these reads and these writes, in a run of them all."""
+    accesses, among = Accesses(graph, [*reads, *writes]), [read.node for read in reads]
+    variables = sorted({variable_of(graph, write) for write in writes})
+    found = {pair for variable in variables for pair in accesses.racing(variable, among)}
     return [
-        (read, write)
-        for read, write in product(reads, writes)
-        if variable_of(graph, read) == variable_of(graph, write)
-        and not graph.depends_on(read, write)
-        and not graph.depends_on(write, read)
+        (read, write) for read, write in product(reads, writes) if (read.node, write.node) in found
     ]
 
 
 def racing_writes(graph: RunnableGraph, step: str) -> list[Ref]:
-    """Assignments in `step` that no edge orders against a read of their variable which it uses."""
+    """Assignments in `step` that race with a read of their variable which it uses."""
     reads = graph.find("ReadVariableOp", needed_by=step)
     writes = graph.find(*ASSIGNMENTS, needed_by=step)
-    return [write for write in writes if racing_pairs(graph, reads, [write])]
+    racing = {write for _, write in racing_pairs(graph, reads, writes)}
+    return [write for write in writes if write in racing]
 
 
 def _data_inputs(node: Any) -> list[str]:
@@ -90,7 +98,7 @@ def _data_inputs(node: Any) -> list[str]:
 
 
 def _is_write(node: Any, slot: int) -> bool:
-    if _READ_ONLY in node.attr:
+    if READ_ONLY_INPUTS in node.attr:
         # A branch, a loop or a tf.function, which lists the variables that it leaves alone.
-        return slot not in node.attr[_READ_ONLY].list.i
+        return slot not in node.attr[READ_ONLY_INPUTS].list.i
     return slot == 0 and bool(_CHANGES_ITS_FIRST_INPUT.search(node.op))

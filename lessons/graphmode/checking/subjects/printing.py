@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
-from graphmode.streams import diverted
+from graphmode.base.streams import diverted
 
 
 @contextmanager

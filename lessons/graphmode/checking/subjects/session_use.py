@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from graphmode.checking.exercise import NO_RETURN, NOT_RUN, Failed, Mistake
-from graphmode.runtime import tf, tf2
+from graphmode.base.runtime import tf, tf2
+from graphmode.base.tensorflow_private import is_closed
+from graphmode.checking.mistakes import NO_RETURN, NOT_RUN, Failed, Mistake
 
 SESSION_LEFT_OPEN = Mistake(
     "session_left_open",
@@ -36,7 +37,7 @@ def require_values(result: Any) -> Any:
 
 
 def require_still_open(session: Any) -> None:
-    if session._closed:
+    if is_closed(session):
         raise Failed(CLOSED_BORROWED_SESSION)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
-from unittest.mock import patch
 
-from graphmode.checking.exercise import Failed
-from graphmode.runtime import Tensor, tf, tf2
+from graphmode.base.runtime import Tensor, tf, tf2
+from graphmode.base.tensorflow_private import equality_as_an_op, held_dtypes
+from graphmode.checking.mistakes import Failed
 
 
 @contextmanager
@@ -16,7 +16,7 @@ def tensorflow_2_rules() -> Iterator[None]:
     was_eager = tf2.config.functions_run_eagerly()
     tf2.config.run_functions_eagerly(False)
     try:
-        with patch.object(tf.Tensor, "_USE_EQUALITY", True):
+        with equality_as_an_op():
             yield
     finally:
         tf2.config.run_functions_eagerly(was_eager)
@@ -74,7 +74,7 @@ def _value_of(captured: Tensor) -> Any:
     if captured.dtype != tf.resource:
         return captured.numpy()
     # Read through the handle, which outlives a variable whose last Python name has moved on.
-    contents: Any = getattr(captured._handle_data, "shape_and_type", ())
+    contents = held_dtypes(captured)
     if len(contents) != 1:
         raise Failed("your function keeps state in something other than a variable")
-    return tf.raw_ops.ReadVariableOp(resource=captured, dtype=contents[0].dtype).numpy()
+    return tf.raw_ops.ReadVariableOp(resource=captured, dtype=contents[0]).numpy()

@@ -6,10 +6,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from graphmode.checking.exercise import Case, Failed, Mistake
+from graphmode.base.runtime import Tensor, tf
+from graphmode.checking.exercise import Case
 from graphmode.checking.instruments import placeholder_like, random_floats
+from graphmode.checking.mistakes import Failed, Mistake
 from graphmode.checking.runnable import RunnableGraph
-from graphmode.runtime import Tensor, tf
 
 Values: TypeAlias = dict[str, np.ndarray]
 

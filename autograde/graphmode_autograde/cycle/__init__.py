@@ -1,0 +1,1 @@
+"""Creates a course, releases its lessons and collects the work."""

@@ -1,0 +1,141 @@
+"""Makes an ordinary nbgrader course, with graphmode's lessons in source/."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from graphmode.base.catalog import nest_links, resolve_lesson
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.stored import write_atomically, write_versioned
+from graphmode_autograde import content
+from graphmode_autograde.course.dates import time_zone
+from graphmode_autograde.course.folder import CONFIG_FILE, MARKER, VERSION, Course, check_student_id
+from graphmode_autograde.gradebook.students import Student, add_students
+
+DEFAULT_EXCHANGE = "exchange"
+
+_CONFIG = """\
+# The course's settings. nbgrader, Formgrader and graphmode-teach all read this file.
+from pathlib import Path
+
+from graphmode_autograde.marking.nbgrader_hooks import configure
+
+c = get_config()  # noqa: F821
+HERE = Path(__file__).resolve().parent
+
+c.CourseDirectory.root = str(HERE)
+c.CourseDirectory.course_id = {course_id!r}
+
+# The exchange is a folder that students can reach, on a disk shared with them.
+# Without one, they upload to an LMS. After a change, run `graphmode-teach release`.
+{exchange}
+
+# Deadlines are read and shown in this zone.
+c.GraphmodeCourse.timezone = {timezone!r}
+
+# Each started day after the deadline costs this percentage of the score that was earned.
+{late}c.AssignLatePenalties.plugin_class = "graphmode_autograde.course.late.PerDayPenalty"
+{late}c.PerDayPenalty.percent = {percent:g}
+
+# Formgrader's Generate Feedback writes graphmode's page. nbgrader's own shows the hidden tests.
+c.GenerateFeedback.exporter_class = "graphmode_autograde.reports.exporter.FeedbackExporter"
+
+# Seconds for one cell. nbgrader's 30 can end TensorFlow's import, which scores as a zero.
+c.Execute.timeout = 300
+
+# Formgrader's Autograde and `nbgrader autograde` use graphmode's grader.
+configure(c)
+
+# Your own settings go here, such as the grader's limits (c.GraphmodeLimits).
+"""
+
+
+def create_course(
+    folder: Path,
+    *,
+    lessons: Sequence[str] = (),
+    roster: Sequence[Student] = (),
+    course_id: str | None = None,
+    exchange: Path | str | None = DEFAULT_EXCHANGE,
+    timezone: str = "UTC",
+    late_per_day: float | None = None,
+) -> Course:
+    """Checks everything before it writes anything. A relative `exchange` is inside the course."""
+    root = folder.expanduser().resolve()
+    if (root / MARKER).exists():
+        raise GraphmodeError(
+            f"{root} is already a course, and nothing was changed. To add a lesson to it, "
+            "give only `--lesson LESSON`. For a new course, name another folder."
+        )
+    for student in roster:
+        check_student_id(student.id)
+    settings = _settings(root, course_id, exchange, timezone, late_per_day)
+    files = {root / CONFIG_FILE: settings.encode()}
+    for lesson in _chosen(lessons):
+        files[root / "source" / lesson / f"{lesson}.ipynb"] = _source(lesson)
+    # A file that is just what we would write is from an `init` that was interrupted.
+    for path, text in files.items():
+        if path.exists() and not (path.is_file() and path.read_bytes() == text):
+            raise GraphmodeError(f"{path} exists, and nothing was changed. Name another folder.")
+    if root.is_file():
+        raise GraphmodeError(f"{root} is a file. Name a folder for the course.")
+    for path, text in files.items():
+        write_atomically(path, text)
+    write_versioned(root / MARKER, VERSION, {})
+    course = Course.open(root)
+    course.keys.mkdir(exist_ok=True)
+    add_students(course, roster)
+    return course
+
+
+def add_lessons(course: Course, lessons: Sequence[str]) -> list[str]:
+    """Copy in those that the course lacks, and return their names."""
+    added = [lesson for lesson in _chosen(lessons) if not course.source_notebook(lesson).exists()]
+    for lesson in added:
+        write_atomically(course.source_notebook(lesson), _source(lesson))
+    return added
+
+
+def _chosen(queries: Sequence[str]) -> list[str]:
+    shipped = sorted(path.stem for path in content.SOLUTIONS.glob("*.ipynb"))
+    return sorted({resolve_lesson(query, shipped) for query in queries}) or shipped
+
+
+def _source(lesson: str) -> bytes:
+    return nest_links(content.solution_path(lesson).read_text(encoding="utf-8")).encode()
+
+
+def _settings(
+    root: Path,
+    course_id: str | None,
+    exchange: Path | str | None,
+    timezone: str,
+    late_per_day: float | None,
+) -> str:
+    if course_id is None:
+        course_id = re.sub(r"[^\w.-]+", "-", root.name).strip(".-") or "graphmode"
+    if not re.fullmatch(r"\w[\w.-]{0,127}", course_id):
+        raise GraphmodeError(
+            f"{course_id!r} cannot be a course id. Use letters, digits, dots, hyphens and "
+            "underscores, beginning with a letter or digit."
+        )
+    if late_per_day is not None and not 0 <= late_per_day <= 100:
+        raise GraphmodeError(f"A late penalty of {late_per_day:g}% is impossible. Give 0 to 100.")
+    if exchange is None:
+        line = '# c.Exchange.root = "/srv/nbgrader/exchange"'
+    elif root.is_relative_to(place := (root / exchange).resolve()):
+        raise GraphmodeError(
+            f"Students can write to the exchange, so {place} cannot be one: it holds the course. "
+            "Name a folder of its own."
+        )
+    elif place.is_relative_to(root):
+        line = f"c.Exchange.root = str(HERE / {place.relative_to(root).as_posix()!r})"
+    else:
+        line = f"c.Exchange.root = {str(place)!r}"
+    return _CONFIG.format(
+        course_id=course_id,
+        exchange=line,
+        timezone=time_zone(timezone).key,
+        late="" if late_per_day else "# ",
+        percent=late_per_day or 10,
+    )

@@ -1,0 +1,69 @@
+"""What the instructor sends through nbgrader's exchange: lessons, and feedback."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.exchange import ExchangeError
+from nbgrader.exchange.default import ExchangeReleaseAssignment, ExchangeReleaseFeedback
+from nbgrader.utils import notebook_hash
+
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.stored import storable, write_atomically
+from graphmode.handin.exchange import SILENT
+from graphmode_autograde.course.folder import CONFIG_FILE, Course
+
+
+class _Post(ExchangeReleaseAssignment):
+    def ensure_root(self) -> None:
+        # nbgrader would open any folder to everyone, also one that is already in other use.
+        if not os.path.isdir(self.root) or (
+            not os.listdir(self.root) and os.stat(self.root).st_uid == os.getuid()
+        ):
+            super().ensure_root()
+
+
+def post_lesson(course: Course, lesson: str) -> None:
+    with _explained(f"{lesson} is in release/, but was not posted to the exchange"):
+        action = _action(_Post, course, lesson)
+        action.force = True
+        action.start()
+
+
+def return_feedback(course: Course, lesson: str, secrets: Mapping[str, Sequence[str]]) -> None:
+    """Post each student's page under every name by which their Fetch Feedback will ask for it.
+
+    nbgrader posts it under the lesson's name only, where a renamed notebook never finds it.
+    """
+    with _explained(f"The feedback on {lesson} is in feedback/, but was not returned"):
+        action = _action(ExchangeReleaseFeedback, course, lesson)
+        action.init_dest()
+        for student, own in secrets.items():
+            page = (course.feedback(student, lesson) / f"{lesson}.html").read_bytes()
+            notebooks = course.submitted(student, lesson).glob("*.ipynb")
+            names = {lesson, *(storable(path.stem) for path in notebooks)}
+            for secret, name in product(own, names):
+                key = notebook_hash(secret=secret, notebook_id=name)
+                posted = Path(action.dest_path, f"{key}.html")
+                write_atomically(posted, page)
+                posted.chmod(0o644)
+
+
+def _action(kind: type, course: Course, lesson: str) -> Any:
+    directory = CourseDirectory(config=course.config, assignment_id=lesson)
+    return kind(coursedir=directory, config=course.config, root=str(course.exchange), log=SILENT)
+
+
+@contextmanager
+def _explained(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except (ExchangeError, OSError, RuntimeError) as error:
+        raise GraphmodeError(
+            f"{failure}: {str(error).rstrip('.')}. Correct that, or c.Exchange.root in "
+            f"{CONFIG_FILE}, and run the command again."
+        ) from error

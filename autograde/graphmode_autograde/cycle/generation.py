@@ -1,0 +1,115 @@
+"""The students' version of a lesson, made by nbgrader's GenerateAssignment in two steps.
+
+Left to itself, it deletes the old release and writes to the gradebook before it knows that the
+new one can be made. Here it first writes to a staging folder only.
+"""
+
+import copy
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nbformat import NotebookNode, ValidationError
+from nbgrader import utils
+from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
+
+from graphmode.base.errors import GraphmodeError
+from graphmode.handin.exchange import SILENT
+from graphmode_autograde.course.folder import Course
+
+_NOT_COPIED = "a file beside it cannot be copied, or the disk is full"
+_KINDS = {
+    "grade_cells": utils.is_grade,
+    "solution_cells": utils.is_solution,
+    "task_cells": utils.is_task,
+    "source_cells": lambda cell: (
+        utils.is_solution(cell) or utils.is_locked(cell) or utils.is_task(cell)
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    lesson: str
+    folder: Path
+    master: NotebookNode
+    """What the gradebook must hold: the stubs, with the hidden tests still in place."""
+
+
+class _KeepMaster(NbGraderPreprocessor):
+    def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        self.parent.master = copy.deepcopy(nb)
+        return nb, resources
+
+
+class _Drafting(GenerateAssignment):
+    failure: Exception | None = None
+    master: NotebookNode
+
+    def init_notebooks(self) -> None:
+        # nbgrader finds them with a pattern, which brackets in the course's path would break.
+        lesson = self.coursedir.assignment_id
+        folder = self._format_source(lesson, ".")
+        self.assignments = {folder: [os.path.join(folder, f"{lesson}.ipynb")]}
+
+    def convert_single_notebook(self, notebook_filename: str) -> None:
+        try:
+            super().convert_single_notebook(notebook_filename)
+        except Exception as error:
+            self.failure = error
+            raise
+
+
+def draft(course: Course, lesson: str, staging: Path) -> Draft:
+    """Changes nothing outside `staging`, which lies inside the course."""
+    directory = CourseDirectory(config=course.config, assignment_id=lesson)
+    directory.release_directory = str(staging.relative_to(course.root))
+    converter = _Drafting(coursedir=directory, config=course.config, no_database=True, log=SILENT)
+    converter.preprocessors = [
+        _KeepMaster(parent=converter)
+        if step in (SaveCells, "nbgrader.preprocessors.SaveCells")
+        else step
+        for step in converter.preprocessors
+    ]
+    try:
+        converter.start()
+    except NbGraderException as error:
+        cause = converter.failure or error.__context__ or _NOT_COPIED
+        if converter.failure and isinstance(converter.failure.__context__, ValidationError):
+            cause = converter.failure.__context__
+        raise GraphmodeError(
+            f"Nothing was released, because nbgrader cannot use {course.source_notebook(lesson)}: "
+            f"{str(cause).strip().splitlines()[0].rstrip('.')}. Correct that and release again."
+        ) from error
+    return Draft(lesson, staging / lesson, converter.master)
+
+
+def refuse_changed_cells(gradebook: Gradebook, new: Draft) -> None:
+    """nbgrader fixes a notebook's grade ids once it has recorded a submission."""
+    try:
+        notebook = gradebook.find_notebook(new.lesson, new.lesson)
+    except MissingEntry:
+        return
+    if not notebook.num_submissions:
+        return
+    changed: set[str] = set()
+    for kind, applies in _KINDS.items():
+        wanted = {cell.metadata.nbgrader.grade_id for cell in new.master.cells if applies(cell)}
+        changed |= wanted ^ {cell.name for cell in getattr(notebook, kind)}
+    if changed:
+        raise GraphmodeError(
+            f"Nothing was released. {new.lesson} has graded submissions, so nbgrader cannot add, "
+            f"remove or change the kind of these cells: {', '.join(sorted(changed))}. Undo that "
+            "in source/. You can still change text, tests and points (0 points drops an "
+            "exercise), or put new exercises in a new lesson."
+        )
+
+
+def save_master(course: Course, gradebook: Gradebook, new: Draft) -> None:
+    gradebook.update_or_create_assignment(new.lesson)
+    names = {"notebook": new.lesson, "assignment": new.lesson, "db_url": course.db_url}
+    SaveCells(config=course.config, log=SILENT).preprocess(new.master, {"nbgrader": names})

@@ -1,0 +1,83 @@
+"""Releases lessons: to release/, the gradebook, the exchange and the students' bundle."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from nbgrader.api import Gradebook
+
+from graphmode.base.catalog import resolve_lesson
+from graphmode.base.errors import GraphmodeError
+from graphmode_autograde.course.folder import Course
+from graphmode_autograde.cycle.bundle import write_bundle
+from graphmode_autograde.cycle.exchange import post_lesson
+from graphmode_autograde.cycle.generation import draft, refuse_changed_cells, save_master
+from graphmode_autograde.files import plain_files
+from graphmode_autograde.gradebook import tables
+from graphmode_autograde.gradebook.rubric import Rubric, read_rubric
+from graphmode_autograde.gradebook.schedule import set_due
+
+
+@dataclass(frozen=True)
+class Released:
+    rubric: Rubric
+    files: tuple[str, ...]
+    """What students get beside the notebook."""
+    left_out: tuple[str, ...]
+    """Other notebooks in the lesson's folder."""
+    submissions: int
+
+
+@dataclass(frozen=True)
+class Release:
+    lessons: tuple[Released, ...]
+    bundle: Path
+
+
+def release(
+    course: Course, lessons: Sequence[str] = (), due: datetime | Literal["keep"] | None = "keep"
+) -> Release:
+    """If one lesson cannot be released, none is. A `due` of None removes the due date."""
+    names = sorted({resolve_lesson(query, course.lessons()) for query in lessons})
+    names = names or course.lessons()
+    if not names:
+        raise GraphmodeError(
+            f"{course.step('source')} holds no lesson. Add one as LESSON/LESSON.ipynb, or with "
+            "`graphmode-teach init . --lesson LESSON`."
+        )
+    with course.lock(), tempfile.TemporaryDirectory(dir=course.scratch) as scratch:
+        drafts = [draft(course, lesson, Path(scratch, "new")) for lesson in names]
+        # Connecting ourselves first checks the gradebook's version and explains its errors.
+        with tables.connect(course.db_url), Gradebook(course.db_url, course.course_id) as gradebook:
+            for new in drafts:
+                refuse_changed_cells(gradebook, new)
+            course.step("release").mkdir(exist_ok=True)
+            for new in drafts:
+                save_master(course, gradebook, new)
+                folder = course.release_notebook(new.lesson).parent
+                if folder.exists():
+                    folder.rename(Path(scratch, f"old-{new.lesson}"))
+                new.folder.rename(folder)
+        if due != "keep":
+            set_due(course, names, due)
+        bundle = write_bundle(course)
+        for lesson in names if course.exchange else ():
+            post_lesson(course, lesson)
+        with tables.transaction(course.db_url) as connection:
+            rubrics = [read_rubric(connection, lesson) for lesson in names]
+    return Release(tuple(_describe(course, rubric) for rubric in rubrics), bundle)
+
+
+def _describe(course: Course, rubric: Rubric) -> Released:
+    source, released = course.source_notebook(rubric.lesson), course.release_notebook(rubric.lesson)
+    return Released(
+        rubric,
+        files=tuple(name for name in plain_files(released.parent) if name != released.name),
+        left_out=tuple(
+            sorted(path.name for path in source.parent.glob("*.ipynb") if path != source)
+        ),
+        submissions=len(course.submitters(rubric.lesson)),
+    )

@@ -1,0 +1,66 @@
+"""Our own row for each submission: verdicts, notes, and what exactly was graded."""
+
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from graphmode.base.stored import storable
+from graphmode_autograde.course.dates import read_timestamp
+from graphmode_autograde.course.intake import work_digest, work_listing
+from graphmode_autograde.gradebook.rubric import Rubric
+from graphmode_autograde.gradebook.tables import FINDING
+from graphmode_autograde.grading.result import Result
+
+
+def find_finding(connection: Connection, result: Result) -> Row[Any] | None:
+    query = FINDING.select().filter_by(lesson=result.lesson, student=result.student)
+    return connection.execute(query).first()
+
+
+def read_findings(connection: Connection, lesson: str) -> dict[str, Row[Any]]:
+    rows = connection.execute(FINDING.select().filter_by(lesson=lesson))
+    return {row.student: row for row in rows}
+
+
+def write_finding(
+    connection: Connection,
+    result: Result,
+    rubric: Rubric,
+    folder: Path,
+    timestamp: datetime | None,
+    *,
+    flagged: bool,
+) -> None:
+    connection.execute(FINDING.delete().filter_by(lesson=result.lesson, student=result.student))
+    verdicts = () if result.problem else result.verdicts
+    row = {
+        "lesson": result.lesson,
+        "student": result.student,
+        "fingerprint": result.fingerprint,
+        "problem": result.problem and storable(result.problem),
+        "notes": [storable(note) for note in result.notes],
+        "verdicts": [
+            {name: storable(value) if isinstance(value, str) else value for name, value in fields}
+            for fields in (asdict(verdict).items() for verdict in verdicts)
+        ],
+        "file_name": storable(result.file_name),
+        "device": result.device,
+        "timestamp": timestamp,
+        "listing": work_listing(folder),
+        "digest": work_digest(folder),
+        "points": dict(rubric.points),
+        "flagged": flagged,
+    }
+    connection.execute(FINDING.insert(), row)
+
+
+def describes(finding: Row[Any], folder: Path) -> bool:
+    """Whether `folder` still holds the submission that was graded."""
+    if finding.timestamp != read_timestamp(folder):
+        return False
+    if finding.listing == work_listing(folder):
+        return True
+    return finding.digest == work_digest(folder)

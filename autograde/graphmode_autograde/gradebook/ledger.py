@@ -1,0 +1,155 @@
+"""The one writer of scores. `grades` reads them back."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any, Self
+from uuid import uuid4
+
+from sqlalchemy import Row, Table, bindparam, select
+
+from graphmode_autograde.course.dates import read_timestamp
+from graphmode_autograde.course.folder import Course
+from graphmode_autograde.gradebook import tables
+from graphmode_autograde.gradebook.deadlines import LatePolicy, deadline
+from graphmode_autograde.gradebook.findings import (
+    describes,
+    find_finding,
+    read_findings,
+    write_finding,
+)
+from graphmode_autograde.gradebook.grades import NO_RESPONSE
+from graphmode_autograde.gradebook.rubric import Rubric, read_rubric
+from graphmode_autograde.grading.result import Result
+
+
+class Ledger:
+    """Records results in nbgrader's rows and in ours. The caller holds the course's lock."""
+
+    def __init__(self, course: Course) -> None:
+        self._course = course
+        self._policy = LatePolicy(course)
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        self._connection = self._stack.enter_context(tables.connect(self._course.db_url))
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
+
+    def fingerprints(self, lesson: str) -> dict[str, str]:
+        """By student, for each recorded result that still stands."""
+        with self._connection.begin():
+            rubric = read_rubric(self._connection, lesson)
+            findings = read_findings(self._connection, lesson)
+            recorded = select(tables.SUBMISSION.c.student_id).filter_by(
+                assignment_id=rubric.assignment_id
+            )
+            students = set(self._connection.scalars(recorded))
+        return {
+            student: finding.fingerprint
+            for student, finding in findings.items()
+            if student in students
+            and finding.points == rubric.points
+            and describes(finding, self._course.submitted(student, lesson))
+        }
+
+    def record(self, results: Sequence[Result]) -> None:
+        """All of `results` or none of them."""
+        with self._connection.begin():
+            lessons = {result.lesson for result in results}
+            rubrics = {lesson: read_rubric(self._connection, lesson) for lesson in lessons}
+            for result in results:
+                self._record(result, rubrics[result.lesson])
+
+    def _record(self, result: Result, rubric: Rubric) -> None:
+        folder = self._course.submitted(result.student, result.lesson)
+        timestamp = read_timestamp(folder)
+        earlier = find_finding(self._connection, result)
+        self._find_or_add(tables.STUDENT, id=result.student)
+        submission = self._find_or_add(
+            tables.SUBMISSION, assignment_id=rubric.assignment_id, student_id=result.student
+        )
+        notebook = self._find_or_add(
+            tables.SUBMITTED_NOTEBOOK, assignment_id=submission.id, notebook_id=rubric.notebook_id
+        )
+        resubmitted = earlier is not None and not describes(earlier, folder)
+        score, unmarked = self._write_scores(result, rubric, notebook.id, resubmitted)
+        blank = () if result.problem else result.unanswered
+        comments = {
+            cell_id: {"auto_comment": NO_RESPONSE if name in blank else None}
+            for name, cell_id in rubric.answer_cells.items()
+        }
+        self._write_cells(tables.COMMENT, notebook.id, comments)
+
+        until = self._connection.scalar(
+            select(tables.EXTENSION.c.until).filter_by(lesson=result.lesson, student=result.student)
+        )
+        due = deadline(rubric.due, until, submission.extension)
+        extension = (due - rubric.due or None) if due and rubric.due else None
+        self._update(tables.SUBMISSION, submission.id, timestamp=timestamp, extension=extension)
+
+        attention = unmarked or result.problem is not None
+        by_instructor = bool(notebook.flagged) and not (earlier and earlier.flagged)
+        penalty = self._policy.penalty(result.student, score, timestamp, due)
+        self._update(
+            tables.SUBMITTED_NOTEBOOK,
+            notebook.id,
+            flagged=attention or by_instructor,
+            late_submission_penalty=penalty or None,
+        )
+        ours = attention and not by_instructor
+        write_finding(self._connection, result, rubric, folder, timestamp, flagged=ours)
+
+    def _write_scores(
+        self, result: Result, rubric: Rubric, notebook_id: str, resubmitted: bool
+    ) -> tuple[float, bool]:
+        """The total with manual marks, and whether some answer still awaits marking."""
+        existing = self._cell_rows(tables.GRADE, notebook_id)
+        total, unmarked, values = 0.0, False, {}
+        for name, cell_id in rubric.graded_cells.items():
+            auto = None if result.problem else result.scores.get(name)
+            row = existing.get(cell_id)
+            if row is not None and row.manual_score is not None:
+                # The mark stays. Formgrader asks for a second look only if the work changed.
+                score, review = row.manual_score, row.needs_manual_grade or resubmitted
+            else:
+                score, review = auto, auto is None
+            if score is None:
+                unmarked = unmarked or rubric.points[name] > 0
+            else:
+                total += score + ((row and row.extra_credit) or 0)
+            values[cell_id] = {"auto_score": auto, "needs_manual_grade": review}
+        self._write_cells(tables.GRADE, notebook_id, values)
+        return total, unmarked
+
+    def _cell_rows(self, table: Table, notebook_id: str) -> dict[str, Row[Any]]:
+        rows = self._connection.execute(table.select().filter_by(notebook_id=notebook_id))
+        return {row.cell_id: row for row in rows}
+
+    def _write_cells(
+        self, table: Table, notebook_id: str, values: Mapping[str, Mapping[str, Any]]
+    ) -> None:
+        existing = self._cell_rows(table, notebook_id)
+        changed = [
+            {"row": existing[cell].id, **values[cell]} for cell in values if cell in existing
+        ]
+        added = [
+            {"id": uuid4().hex, "notebook_id": notebook_id, "cell_id": cell, **values[cell]}
+            for cell in values
+            if cell not in existing
+        ]
+        if changed:
+            self._connection.execute(table.update().where(table.c.id == bindparam("row")), changed)
+        if added:
+            self._connection.execute(table.insert(), added)
+
+    def _find_or_add(self, table: Table, **key: str) -> Row[Any]:
+        query = table.select().filter_by(**key)
+        if row := self._connection.execute(query).first():
+            return row
+        self._connection.execute(table.insert(), {"id": uuid4().hex, **key})
+        return self._connection.execute(query).one()
+
+    def _update(self, table: Table, row_id: str, **values: Any) -> None:
+        self._connection.execute(table.update().where(table.c.id == row_id), values)

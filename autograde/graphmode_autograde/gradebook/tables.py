@@ -1,0 +1,148 @@
+"""The gradebook's tables, and the connection to it.
+
+nbgrader owns most of them. They are named here column by column because importing its classes
+takes seconds, and its API commits once for each cell.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+import sqlalchemy as sql
+from sqlalchemy import JSON, Boolean, Column, Connection, Float, Integer, Interval, String, Text
+
+from graphmode.base.errors import GraphmodeError
+
+VERSION = 1
+
+
+class Moment(sql.TypeDecorator[datetime]):
+    """nbgrader stores UTC without saying so."""
+
+    impl = sql.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sql.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sql.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+_THEIRS, _OURS = sql.MetaData(), sql.MetaData()
+
+
+def _theirs(table: str, *strings: str, **typed: type[sql.types.TypeEngine]) -> sql.Table:
+    columns = [Column(name, String) for name in ("id", *strings)]
+    return sql.Table(table, _THEIRS, *columns, *(Column(*each) for each in typed.items()))
+
+
+STUDENT = _theirs("student", "first_name", "last_name", "email", "lms_user_id")
+ASSIGNMENT = _theirs("assignment", "name", duedate=Moment)
+NOTEBOOK = _theirs("notebook", "name", "assignment_id")
+CELL = _theirs("base_cell", "name", "notebook_id", "type")
+GRADE_CELL = _theirs("grade_cells", max_score=Float)
+TASK_CELL = _theirs("task_cells", max_score=Float)
+SUBMISSION = _theirs(
+    "submitted_assignment", "assignment_id", "student_id", timestamp=Moment, extension=Interval
+)
+SUBMITTED_NOTEBOOK = _theirs(
+    "submitted_notebook",
+    "assignment_id",
+    "notebook_id",
+    flagged=Boolean,
+    late_submission_penalty=Float,
+)
+GRADE = _theirs(
+    "grade",
+    "notebook_id",
+    "cell_id",
+    auto_score=Float,
+    manual_score=Float,
+    extra_credit=Float,
+    needs_manual_grade=Boolean,
+)
+COMMENT = _theirs("comment", "notebook_id", "cell_id", "auto_comment", "manual_comment")
+
+# Without these, finding one submission's rows reads the whole class's, in Formgrader too.
+_INDEXES = (
+    sql.Index("graphmode_grade_by_notebook", GRADE.c.notebook_id),
+    sql.Index("graphmode_comment_by_notebook", COMMENT.c.notebook_id),
+    sql.Index("graphmode_notebook_by_submission", SUBMITTED_NOTEBOOK.c.assignment_id),
+)
+
+SCHEMA = sql.Table("graphmode_schema", _OURS, Column("version", Integer, nullable=False))
+FINDING = sql.Table(
+    "graphmode_finding",
+    _OURS,
+    Column("lesson", String(128), primary_key=True),
+    Column("student", String(128), primary_key=True),
+    Column("fingerprint", Text, nullable=False),
+    Column("problem", Text),
+    Column("notes", JSON, nullable=False),
+    Column("verdicts", JSON, nullable=False),
+    Column("file_name", Text, nullable=False),
+    Column("device", Text, nullable=False),
+    # What was graded, to tell when the finding is out of date.
+    Column("timestamp", Moment),
+    Column("listing", Text),
+    Column("digest", Text),
+    Column("points", JSON, nullable=False),
+    # Whether nbgrader's flag is ours to clear, rather than the instructor's.
+    Column("flagged", Boolean, nullable=False),
+)
+EXTENSION = sql.Table(
+    "graphmode_extension",
+    _OURS,
+    Column("lesson", String(128), primary_key=True),
+    Column("student", String(128), primary_key=True),
+    Column("until", Moment, nullable=False),
+)
+
+
+@contextmanager
+def connect(db_url: str) -> Iterator[Connection]:
+    """A connection to a gradebook that has all tables. Write inside `connection.begin()`."""
+    patience = {"timeout": 60} if db_url.startswith("sqlite") else {}
+    try:
+        engine = sql.create_engine(db_url, connect_args=patience, poolclass=sql.NullPool)
+        with engine.connect() as connection:
+            _prepare(connection)
+            yield connection
+    except sql.exc.SQLAlchemyError as error:
+        raise GraphmodeError(
+            f"The gradebook cannot be used: {getattr(error, 'orig', error)}. Check that the disk "
+            "has room and that gradebook.db is intact and writable, then run the command again."
+        ) from error
+
+
+@contextmanager
+def transaction(db_url: str) -> Iterator[Connection]:
+    with connect(db_url) as connection, connection.begin():
+        yield connection
+
+
+def _prepare(connection: Connection) -> None:
+    present = sql.inspect(connection).get_table_names()
+    if "alembic_version" not in present:
+        _create_nbgraders_tables(connection)
+    version = connection.scalar(sql.select(SCHEMA.c.version)) if SCHEMA.name in present else None
+    if version is None:
+        _OURS.create_all(connection)
+        for index in _INDEXES:
+            index.create(connection, checkfirst=True)
+        connection.execute(SCHEMA.insert().values(version=VERSION))
+    elif version > VERSION:
+        raise GraphmodeError("The gradebook was written by a newer graphmode. Upgrade graphmode.")
+    connection.commit()
+
+
+def _create_nbgraders_tables(connection: Connection) -> None:
+    """As nbgrader's Gradebook does, but without its search for an `alembic` command on PATH."""
+    from alembic.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+    from nbgrader.api import Base
+    from nbgrader.dbutil import ALEMBIC_DIR
+
+    Base.metadata.create_all(connection)
+    MigrationContext.configure(connection).stamp(ScriptDirectory(ALEMBIC_DIR), "head")

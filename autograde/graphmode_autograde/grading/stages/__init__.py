@@ -1,0 +1,1 @@
+"""The grader's pipeline: locate, repair, run, judge, score."""

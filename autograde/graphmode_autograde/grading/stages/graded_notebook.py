@@ -1,0 +1,116 @@
+"""The notebook in `autograded/`, which Formgrader shows. Nothing of the student's in it is live."""
+
+import base64
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from graphmode.checking.wording import as_text
+from graphmode.ipynb.roles import Role
+from graphmode_autograde.grading.assignment import Assignment
+from graphmode_autograde.grading.stages.repair import Step
+from graphmode_autograde.grading.stages.running import CellRun, Run
+
+_LONGEST_SOURCE = 100_000
+_METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+# A tag, a link that is neither to the web nor to an attachment, or an extension that runs code.
+_LIVE_MARKDOWN = re.compile(
+    r"<[A-Za-z/!?]|\]\s*[(:](?!https?://[^\s\"'<>]*\)|attachment:[\w.-]+\))|\\href|\\require|mermaid"
+)
+
+
+def graded_notebook(steps: Sequence[Step], run: Run) -> str:
+    cells = []
+    for index, step in enumerate(steps):
+        cell = _cell(step)
+        if step.master and step.role is Role.CHECK:
+            verdict = run.verdicts[step.master.grade_id]
+            text = as_text(verdict, step.master.points)
+            cell["outputs"] = [
+                _stream(f"{text}\n") if verdict.passed else _error("CheckFailed", text)
+            ]
+        elif index in run.cells:
+            cell["outputs"] = _outputs(run.cells[index])
+        cells.append(cell)
+    return _notebook(cells)
+
+
+def placeholder_notebook(assignment: Assignment, problem: str) -> str:
+    """The blank lesson under the reason, so that the instructor can mark it in Formgrader."""
+    notice = Step(
+        "markdown", f"**This submission could not be graded.**\n\n{_as_text_block(problem)}"
+    )
+    blank = [Step(cell.kind, cell.source, cell) for cell in assignment.cells if cell.grade_id]
+    return _notebook([_cell(step) for step in (notice, *blank)])
+
+
+def _notebook(cells: list[dict[str, Any]]) -> str:
+    numbered = [{"id": f"cell-{number}", **cell} for number, cell in enumerate(cells, 1)]
+    document = {"cells": numbered, "metadata": _METADATA, "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(document) + "\n"
+
+
+def _cell(step: Step) -> dict[str, Any]:
+    source = step.source
+    if len(source) > _LONGEST_SOURCE:
+        source = source[:_LONGEST_SOURCE] + "\n# ... cut here. The whole cell is in submitted/."
+    metadata = (
+        {"nbgrader": dict(step.master.nbgrader)} if step.master and step.master.grade_id else {}
+    )
+    if step.kind == "code":
+        code: dict[str, Any] = {"execution_count": None, "outputs": []}
+        return {"cell_type": "code", "metadata": metadata, "source": source, **code}
+    trusted = not step.written and (
+        step.master is None
+        or step.source.strip() in (step.master.source.strip(), step.master.released.strip())
+    )
+    if step.kind == "raw" or (not trusted and _LIVE_MARKDOWN.search(source)):
+        source = _as_text_block(source)
+    pictures = _pictures(step.attachments)
+    attached = {"attachments": pictures} if pictures else {}
+    return {"cell_type": "markdown", "metadata": metadata, "source": source, **attached}
+
+
+def _as_text_block(text: str) -> str:
+    # Indentation cannot be closed early, as a fence can.
+    return "Shown as text:\n\n" + "\n".join(f"    {line}" for line in text.splitlines())
+
+
+def _pictures(attachments: Any) -> dict[str, dict[str, str]]:
+    pictures = {}
+    with suppress(AttributeError, TypeError, ValueError):
+        for name, bundle in attachments.items():
+            for kind in {"image/png", "image/jpeg"}.intersection(bundle):
+                data = base64.b64decode("".join(bundle[kind]))
+                pictures[name] = {kind: base64.b64encode(data).decode()}
+    return pictures
+
+
+def _outputs(cell: CellRun) -> list[dict[str, Any]]:
+    # nbgrader takes stderr for a failure, so everything is written as stdout.
+    outputs = [_stream(text + "\n" * (kind == "display")) for kind, text in cell.outputs]
+    if cell.cut:
+        outputs.append(_stream("\n... output cut here ...\n"))
+    for plot in cell.plots:
+        data = {"image/png": base64.b64encode(plot).decode()}
+        outputs.append({"output_type": "display_data", "data": data, "metadata": {}})
+    if cell.result:
+        value = {"data": {"text/plain": cell.result}, "metadata": {}, "execution_count": None}
+        outputs.append({"output_type": "execute_result", **value})
+    if cell.error:
+        outputs.append(_error("Error", cell.error))
+    return outputs
+
+
+def _stream(text: str) -> dict[str, Any]:
+    return {"output_type": "stream", "name": "stdout", "text": text}
+
+
+def _error(name: str, text: str) -> dict[str, Any]:
+    lines = text.splitlines() or [""]
+    return {"output_type": "error", "ename": name, "evalue": lines[0], "traceback": lines}

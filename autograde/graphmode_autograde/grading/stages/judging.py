@@ -1,0 +1,134 @@
+"""Stage 4: a bench of judges. Each lives for many submissions, and is replaced when it dies."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+from graphmode.base.errors import GraphmodeError
+from graphmode.checking.verdict import Outcome, Verdict
+from graphmode_autograde.grading.assignment import Assignment
+from graphmode_autograde.grading.processes import GraderFault, Processes
+from graphmode_autograde.sandbox.child import Cause, Child, ChildEnded
+
+# TensorFlow keeps a little of every graph that it has run. A judge retires at this share of its
+# memory limit, so that no submission pays for those before it.
+_RETIRE_AT = 0.2
+_LOADING_SECONDS = 120
+_MOST_VERDICTS = 20_000
+
+
+class CheckFailed(Exception):
+    """A check raised an error of its own on this answer, so a person has to look."""
+
+
+@dataclass(frozen=True)
+class Cases:
+    visible: list[bytes]
+    hidden: list[bytes]
+
+
+class Judges:
+    """Safe to use from several threads."""
+
+    def __init__(self, processes: Processes) -> None:
+        self._processes = processes
+        self._idle: list[Child] = []
+        self._cases: dict[tuple[str, str], Cases] = {}
+        self._verdicts: dict[tuple[str, str, bool, int, bytes], Verdict] = {}
+        self._lock = threading.Lock()
+        self._seats: AbstractContextManager[Any] = nullcontext()
+        self._device = ""
+
+    def device(self, lesson: str) -> str:
+        """`cpu` or `gpu`, as the first judge finds it."""
+        with self._lock:
+            if not self._device:
+                judge, self._device = self._processes.judge(lesson)
+                self._idle.append(judge)
+                if self._device == "gpu":
+                    # Each judge on a GPU holds a CUDA context, so only a few may exist.
+                    self._seats = threading.Semaphore(self._processes.limits.gpu_judges)
+        return self._device
+
+    def cases(self, assignment: Assignment, name: str) -> Cases:
+        if (assignment.version, name) not in self._cases:
+            try:
+                reply = self._ask(assignment, _LOADING_SECONDS, "cases", name)
+            except ChildEnded as ended:
+                raise GraderFault(f"loading the cases of {name} {ended.cause}") from None
+            if isinstance(reply, str):
+                raise GraphmodeError(f"{assignment.lesson} cannot be graded. {reply}")
+            self._cases[assignment.version, name] = Cases(*reply)
+        return self._cases[assignment.version, name]
+
+    def verdict(
+        self, assignment: Assignment, name: str, hidden: bool, number: int, sealed: Any
+    ) -> Verdict:
+        """On the case of that number. Judging is repeatable, so equal evidence is judged once."""
+        if not (self._processes.limits.reuse_verdicts and isinstance(sealed, bytes)):
+            return self._judged(assignment, name, hidden, number, sealed)
+        key = (assignment.version, name, hidden, number, sha256(sealed).digest())
+        verdict = self._verdicts.get(key) or self._judged(assignment, name, hidden, number, sealed)
+        # Errors and time-outs may owe something to the state of the machine.
+        settled = verdict.outcome not in (Outcome.ERROR, Outcome.TIMED_OUT)
+        if settled and len(self._verdicts) < _MOST_VERDICTS:
+            self._verdicts[key] = verdict
+        return verdict
+
+    def _judged(
+        self, assignment: Assignment, name: str, hidden: bool, number: int, sealed: Any
+    ) -> Verdict:
+        seconds = self._processes.limits.judge_seconds
+        request = (assignment, seconds, "judge", name, hidden, number, sealed)
+        try:
+            try:
+                reply = self._ask(*request)
+            except ChildEnded as ended:
+                if ended.cause is Cause.TIME:
+                    raise
+                # An earlier graph may have hurt that judge. Only a fresh one's death is evidence.
+                reply = self._ask(*request, fresh=True)
+        except ChildEnded as ended:
+            if ended.cause is Cause.TIME:
+                return Verdict(name, Outcome.TIMED_OUT, "your graph ran out of time", hidden=hidden)
+            summary = "your graph crashed TensorFlow or used too much memory"
+            return Verdict(name, Outcome.ERROR, summary, hidden=hidden)
+        if isinstance(reply, str):
+            raise CheckFailed(reply)
+        return reply
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _ask(
+        self, assignment: Assignment, seconds: float, method: str, *rest: Any, fresh: bool = False
+    ) -> Any:
+        source = (assignment.lesson, assignment.course_exercises, assignment.course_keys)
+        self.device(assignment.lesson)
+        with self._seats, self._judge(assignment.lesson, fresh) as judge:
+            return judge.ask(seconds, method, source, *rest)
+
+    @contextmanager
+    def _judge(self, lesson: str, fresh: bool) -> Iterator[Child]:
+        with self._lock:
+            judge = self._idle.pop() if self._idle else None
+        if judge and fresh:
+            judge.close()
+        if judge is None or fresh:
+            judge = self._processes.judge(lesson)[0]
+        try:
+            yield judge
+        except BaseException:
+            judge.close()
+            raise
+        if (
+            self._device == "cpu"
+            and judge.grown_mb() > _RETIRE_AT * self._processes.limits.memory_mb
+        ):
+            judge.close()
+        else:
+            self._idle.append(judge)

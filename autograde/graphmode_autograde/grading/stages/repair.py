@@ -1,0 +1,123 @@
+"""Stage 2: the student's cells, with every cell of the instructor's put back in its place.
+
+Nothing that the student wrote is dropped. Tests come from the assignment.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from graphmode.ipynb.answers import Matching
+from graphmode.ipynb.layout import exercise_of
+from graphmode.ipynb.reading import Cell, Notebook
+from graphmode.ipynb.roles import ANSWERS, MasterCell, Role
+from graphmode_autograde.grading.assignment import Assignment
+
+
+@dataclass(frozen=True)
+class Step:
+    """A cell of the repaired notebook."""
+
+    kind: str
+    source: str
+    master: MasterCell | None = None
+    """The cell of the assignment that this one stands for."""
+    written: bool = False
+    """Whether the text is the student's."""
+    lost: bool = False
+    """Whether this is a blank answer, and the real one may be in some other cell."""
+    attachments: Any = None
+
+    @property
+    def role(self) -> Role:
+        return self.master.role if self.master else Role.PLAIN
+
+    @property
+    def untouched(self) -> bool:
+        return self.master is not None and self.source.strip() == self.master.released.strip()
+
+
+@dataclass(frozen=True)
+class Repaired:
+    steps: tuple[Step, ...]
+    notes: tuple[str, ...]
+
+
+def repair(notebook: Notebook, assignment: Assignment) -> Repaired:
+    return _Repair(notebook, assignment).result()
+
+
+class _Repair:
+    def __init__(self, notebook: Notebook, assignment: Assignment) -> None:
+        self.matching = Matching(notebook.cells, assignment.cells)
+        self.cells = self.matching.cells
+        self.notes: list[str] = []
+        self.steps: list[Step | None] = [self._as_found(cell) for cell in self.cells]
+        # What goes in after each of the student's cells. -1 is before the first.
+        self.after: dict[int, list[Step]] = {}
+        self.taken: set[int] = set()
+
+    def result(self) -> Repaired:
+        if not any(cell.grade_id for cell in self.cells):
+            self.notes.append("the notebook's metadata was missing; answers were found by name")
+        for master, place in self.matching.places.items():
+            (self._place_answer if master.role in ANSWERS else self._place_protected)(master, place)
+        steps = list(self.after.get(-1, []))
+        for index, step in enumerate(self.steps):
+            steps += [*([step] if step else []), *self.after.get(index, [])]
+        self._doubt_blank_answers(steps)
+        return Repaired(tuple(steps), tuple(self.notes))
+
+    def _doubt_blank_answers(self, steps: list[Step]) -> None:
+        """A manual answer is often written in a new cell beside its own, or under the question."""
+        for index, step in enumerate(steps):
+            if step.master and step.role is Role.MANUAL and step.untouched and not step.lost:
+                beside = steps[max(index - 1, 0) : index + 2]
+                if any(each.written and not each.master and each.source.strip() for each in beside):
+                    steps[index] = replace(step, lost=True)
+                    name = step.master.grade_id
+                    self.notes.append(f"the answer to {name} may be in a cell beside its own")
+
+    def _as_found(self, cell: Cell) -> Step:
+        master = self.matching.released.get((cell.kind, cell.source.strip()))
+        plain = master if master and master.role in (Role.PLAIN, Role.SETUP) else None
+        return Step(cell.kind, cell.source, plain, master is None, attachments=cell.attachments)
+
+    def _place_answer(self, master: MasterCell, index: int) -> None:
+        name, claims = exercise_of(master.grade_id), self.matching.claims(master)
+        if master not in self.matching.answers:
+            self.notes.append(f"no answer to {name} was found")
+            self._insert(index, Step(master.kind, master.released, master, lost=True))
+            return
+        cell = self.cells[index]
+        if cell.kind != master.kind:
+            self.notes.append(f"the answer to {name} was in a {cell.kind} cell")
+        elif claims and claims != [index]:
+            how = "more than one cell; the last counts" if index in claims else "another cell"
+            self.notes.append(f"the answer to {name} was in {how}")
+        written = cell.source.strip() != master.released.strip()
+        step = Step(master.kind, cell.source, master, written, attachments=cell.attachments)
+        if index in self.taken:
+            # One cell answers several exercises. It runs once, and is shown for each.
+            self._insert(index, replace(step, written=False))
+        else:
+            self.steps[index] = step
+        self.taken.add(index)
+
+    def _place_protected(self, master: MasterCell, place: int) -> None:
+        found = self.matching.found(master)
+        copies = [
+            i for i in self.matching.copies(master) if i in found or not self.cells[i].grade_id
+        ]
+        what = "read-only cell" if master.role is Role.LOCKED else "test cell"
+        if not found:
+            self.notes.append(f"the {what} {master.grade_id} was missing, and was put back")
+        elif set(found) - set(copies):
+            self.notes.append(f"the {what} {master.grade_id} was edited; the original was used")
+        elif len(found) > 1 or found[-1] < place:
+            self.notes.append(f"the {what} {master.grade_id} was copied or moved")
+        for index in set(copies) - self.taken:
+            self.steps[index] = None
+        self._insert(place, Step(master.kind, master.source, master))
+
+    def _insert(self, index: int, step: Step) -> None:
+        self.after.setdefault(index, []).append(step)

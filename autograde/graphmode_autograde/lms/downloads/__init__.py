@@ -1,0 +1,1 @@
+"""Collects submissions from an LMS's download."""

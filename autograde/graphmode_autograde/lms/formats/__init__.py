@@ -1,0 +1,1 @@
+"""Parsers for what an LMS or a spreadsheet writes. They know no course."""

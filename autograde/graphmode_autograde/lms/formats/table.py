@@ -1,0 +1,186 @@
+"""A table as a spreadsheet saved it, in which cells can be changed without touching another byte.
+
+The csv module cannot do the second part: it forgets how each cell was quoted.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphmode.base.encoding import encoding_remark, legacy_encoding, unicode_encoding
+from graphmode.base.errors import GraphmodeError
+
+MAX_BYTES = 50_000_000
+_LINE_END = re.compile(r"\r*\n|\r")
+_PREAMBLE = re.compile(r'\ufeff*(?:"?sep=(.)"?[,;\t]*(?:\r*\n|\r))?')
+_INVISIBLE = re.compile(
+    r"\x1b\[[\d;]*m|[\x01-\x08\x0e-\x1b\x7f\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]"
+)
+_NUMBER = re.compile(r"-?\d+(?:[.,](?!\d{3}$)\d+)?(?:[eE][+-]?\d\d?)?")
+_SAVE_AS = "Open it in a spreadsheet, save it as 'CSV UTF-8', and give that file."
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    """Without quotes, padding and invisible characters."""
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: tuple[Cell, ...]
+
+    def __getitem__(self, column: int | None) -> str:
+        """A cell's text. Empty where the row is short or the table has no such column."""
+        return self.cells[column].text if column is not None and column < len(self.cells) else ""
+
+    @property
+    def texts(self) -> list[str]:
+        return [cell.text for cell in self.cells]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    source: str
+    encoding: str
+    separator: str
+    rows: tuple[Row, ...]
+    """Without those that hold no letter or digit."""
+
+    def encoding_remarks(self) -> list[str]:
+        """Says which code page was taken, with a cell by which the reader can judge that."""
+        foreign = (text for row in self.rows for text in row.texts if not text.isascii())
+        if self.encoding.lower().startswith("utf") or not (sample := next(foreign, "")):
+            return []
+        return [encoding_remark(self.name, self.encoding, sample)]
+
+    def below(self, header: Row) -> list[Row]:
+        """The rows under a header, less any repeats of it."""
+        rows = [row for row in self.rows if row.line > header.line and row.texts != header.texts]
+        for row in rows:
+            if any(row.texts[len(header.cells) :]):
+                raise GraphmodeError(
+                    f"{self.name}, line {row.line}: there are more cells than the header has "
+                    f"columns. A cell that holds {self.separator!r} must be in double quotes."
+                )
+        return rows
+
+    def with_cells(self, changes: Iterable[tuple[Row, int, str]]) -> bytes:
+        """The file with these cells set. A column beyond the end of a row lengthens the row."""
+        edits: list[tuple[int, int, str]] = []
+        widths: dict[int, int] = {}
+        for row, column, text in sorted(changes, key=lambda change: (change[0].line, change[1])):
+            cell = row.cells[min(column, len(row.cells) - 1)]
+            quoted = self.source[cell.start : cell.end].startswith('"')
+            if quoted or self.separator in text or '"' in text:
+                text = '"' + text.replace('"', '""') + '"'
+            if column < len(row.cells):
+                edits.append((cell.start, cell.end, text))
+            else:
+                gap = column + 1 - widths.get(row.line, len(row.cells))
+                edits.append((cell.end, cell.end, self.separator * gap + text))
+                widths[row.line] = column + 1
+        pieces, done = [], 0
+        for start, end, text in edits:
+            pieces += [self.source[done:start], text]
+            done = end
+        return "".join([*pieces, self.source[done:]]).encode(self.encoding)
+
+
+def read_table(path: Path, encoding: str | None = None) -> Table:
+    source, encoding = _read_text(path, encoding)
+    preamble = _PREAMBLE.match(source)
+    assert preamble
+    separators = preamble[1] or ",;\t|"
+    parses = {mark: _parse(source, preamble.end(), mark) for mark in separators}
+    separator = max(parses, key=lambda mark: _regularity(parses[mark]))
+    rows = parses[separator]
+    if not rows:
+        raise GraphmodeError(f"{path.name} is empty. Export it again.")
+    for row in rows:
+        for cell in row.cells:
+            raw = source[cell.start : cell.end].strip()
+            if raw.startswith('"') and raw.count('"') % 2:
+                raise GraphmodeError(
+                    f"{path.name}, line {row.line}: a double quote opens a cell and nothing "
+                    "closes it. Remove the quote, or export the file again."
+                )
+    return Table(path.name, source, encoding, separator, tuple(rows))
+
+
+def number(text: str) -> float | None:
+    """The value of `7.5` or `7,5`. None for `1,000`, which could be one or a thousand."""
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def _read_text(path: Path, encoding: str | None) -> tuple[str, str]:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise GraphmodeError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise GraphmodeError(
+            f"{path.name} is a workbook (.xlsx, .xls, .ods) or a zip, not a CSV file. {_SAVE_AS}"
+        )
+    if len(data) > MAX_BYTES:
+        raise GraphmodeError(f"{path.name} is over 50 MB, too large for a class list. Check it.")
+    encoding = encoding or unicode_encoding(data) or legacy_encoding(data)
+    try:
+        source = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].count(b"\n") + 1
+        raise GraphmodeError(
+            f"{path.name}, line {line}: this is not valid {encoding}. Name the file's encoding "
+            f"with --encoding. Or: {_SAVE_AS}"
+        ) from None
+    if "\0" in source or source.lstrip("\ufeff \r\n").startswith(("%PDF", "<")):
+        raise GraphmodeError(f"{path.name} is not a CSV file. {_SAVE_AS}")
+    return source, encoding
+
+
+def _parse(source: str, position: int, separator: str) -> list[Row]:
+    mark = re.escape(separator)
+    pattern = re.compile(rf' *=?"((?:[^"]++|"")*+)" *(?=[{mark}\r\n\x1a]|\Z)|[^{mark}\r\n]*')
+    rows: list[Row] = []
+    cells: list[Cell] = []
+    line, row_start = 1 + len(_LINE_END.findall(source[:position])), position
+    while True:
+        found = pattern.match(source, position)
+        assert found
+        text = found[0] if found[1] is None else found[1].replace('""', '"')
+        cells.append(Cell(_clean(text), position, found.end()))
+        position = found.end()
+        if source.startswith(separator, position):
+            position += 1
+            continue
+        if any(letter.isalnum() for cell in cells for letter in cell.text):
+            rows.append(Row(line, tuple(cells)))
+        if not (end := _LINE_END.match(source, position)):
+            return rows
+        position = end.end()
+        line += len(_LINE_END.findall(source, row_start, position))
+        cells, row_start = [], position
+
+
+def _clean(text: str) -> str:
+    text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    # Spreadsheets write ="007" and '007 to keep a cell as text.
+    if len(text) > 2 and text.startswith('="') and text.endswith('"'):
+        return text[2:-1]
+    return text[1:] if re.match(r"'[\d=+@-]", text) else text
+
+
+def _regularity(rows: list[Row]) -> tuple[int, int]:
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    if not widths:
+        return (0, 0)
+    width, count = widths.most_common(1)[0]
+    return (widths.total() + count, width)

@@ -1,0 +1,1 @@
+"""The course's people, and their ids in an LMS."""

@@ -1,0 +1,1 @@
+"""What goes to an LMS: filled gradebooks, feedback and autograders."""

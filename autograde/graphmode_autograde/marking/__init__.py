@@ -1,0 +1,1 @@
+"""Grades a course's submissions, and records the results."""

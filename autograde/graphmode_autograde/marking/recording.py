@@ -1,0 +1,42 @@
+"""Writes graded notebooks to `autograded/`, and then scores to the gradebook.
+
+The gradebook comes last. A run that is killed in between has recorded nothing for those
+submissions, and the next run grades them again.
+"""
+
+from collections.abc import Sequence
+
+from sqlalchemy.exc import OperationalError
+
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.stored import write_atomically
+from graphmode_autograde.course.folder import Course
+from graphmode_autograde.course.intake import copy_receipt
+from graphmode_autograde.gradebook.ledger import Ledger
+from graphmode_autograde.grading.grader import Graded
+
+
+def record(course: Course, ledger: Ledger, batch: Sequence[Graded]) -> None:
+    batch = [graded for graded in batch if is_news(ledger, graded)]
+    try:
+        for graded in batch:
+            _write_folder(course, graded)
+        ledger.record([graded.result for graded in batch])
+    except (OSError, OperationalError) as error:
+        raise GraphmodeError(
+            f"The grader could not save its results: {getattr(error, 'orig', error)}. No student "
+            "lost a point by it. Free some space or correct the permissions, and grade again."
+        ) from error
+
+
+def is_news(ledger: Ledger, graded: Graded) -> bool:
+    """A fault of the grader's never replaces a result that still holds."""
+    student, lesson = graded.result.student, graded.result.lesson
+    return not graded.attempted or ledger.fingerprints(lesson).get(student) != graded.attempted
+
+
+def _write_folder(course: Course, graded: Graded) -> None:
+    student, lesson = graded.result.student, graded.result.lesson
+    submitted, target = course.submitted(student, lesson), course.autograded(student, lesson)
+    write_atomically(target / f"{lesson}.ipynb", graded.notebook.encode())
+    copy_receipt(submitted, target)

@@ -1,0 +1,1 @@
+"""Generated classes: the demo and the benchmark."""

@@ -1,0 +1,1 @@
+"""Foundations: errors, stored files, the environment, and TensorFlow itself."""

@@ -1,0 +1,44 @@
+"""TensorFlow, imported quietly, and the device it computes on.
+
+Every module takes `tf` (which is `tensorflow.compat.v1`) and `tf2` from here.
+"""
+
+import logging
+import os
+import warnings
+from typing import Any, TypeAlias
+
+from graphmode.base.environment import DEVICE_VARIABLE, TENSORFLOW_SETTINGS, requested_device
+from graphmode.base.errors import GraphmodeError
+
+for _name, _value in TENSORFLOW_SETTINGS.items():
+    os.environ.setdefault(_name, _value)
+if requested_device() == "cpu":
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+
+import tensorflow as tf2  # noqa: E402
+import tensorflow.compat.v1 as tf  # noqa: E402
+
+__all__ = ["Tensor", "chosen_device", "tf", "tf2"]
+
+# TensorFlow ships no usable types. The alias tells the reader what is meant.
+Tensor: TypeAlias = Any
+
+# The course teaches deprecated calls on purpose, and each would print a red warning.
+tf2.get_logger().setLevel(logging.ERROR)
+warnings.filterwarnings("ignore", r"`tf\.layers\.\w+` is deprecated")
+
+
+def chosen_device() -> str:
+    """`cpu` or `gpu`. This starts CUDA, so a process must not fork afterwards."""
+    requested = requested_device()
+    if requested == "cpu":
+        return "cpu"
+    if tf2.config.list_physical_devices("GPU"):
+        return "gpu"
+    if requested == "gpu":
+        raise GraphmodeError(
+            "A GPU was asked for, and TensorFlow finds none. Install the `gpu` extra and an "
+            f"NVIDIA driver, or choose the device auto or cpu (--device, {DEVICE_VARIABLE})."
+        )
+    return "cpu"

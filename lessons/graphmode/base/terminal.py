@@ -1,0 +1,46 @@
+"""What both command lines share: how they start, and how they fail."""
+
+import errno
+import io
+import os
+import sys
+import sysconfig
+
+import typer
+
+from graphmode.base.errors import GraphmodeError
+
+
+def put_scripts_on_path() -> None:
+    """nbgrader finds `alembic`, and Jupyter the kernel's `python`, through PATH."""
+    scripts = sysconfig.get_path("scripts")
+    others = [folder for folder in os.get_exec_path() if folder != scripts]
+    os.environ["PATH"] = os.pathsep.join([scripts, *others])
+
+
+def describe(error: OSError) -> str:
+    if not error.strerror:
+        return str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"{error.strerror}. Free some space and run the command again."
+    if error.filename is None:
+        return f"{error.strerror}."
+    return f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
+
+
+def run(app: typer.Typer) -> None:
+    """Run a command. A problem that the user can fix is one message and exit status 1."""
+    put_scripts_on_path()
+    for stream in (sys.stdout, sys.stderr):
+        # A legacy code page has no check mark, and that is no reason to fail.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    app.pretty_exceptions_enable = False
+    try:
+        app()
+    except (GraphmodeError, OSError) as error:
+        message = describe(error) if isinstance(error, OSError) else str(error)
+        print(f"Error: {message}", file=sys.stderr)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Hands work in, and fetches the feedback on it."""

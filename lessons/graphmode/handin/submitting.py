@@ -1,0 +1,164 @@
+"""Handing in: through the exchange, by upload to an LMS, or to the grader on this machine."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
+
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.invocation import command
+from graphmode.base.stored import write_atomically
+from graphmode.checking.verdict import Outcome
+from graphmode.handin.feedback import Feedback
+from graphmode.workspace.baseline import Baseline
+from graphmode.workspace.enrolment import Enrolment
+from graphmode.workspace.releases import NEVER_COPIED, digest
+from graphmode.workspace.status import LessonStatus, lesson_status, unsaved_answers
+from graphmode.workspace.submissions import LOCAL_TIME, local_copies, submissions_of
+from graphmode.workspace.updating import new_release_notice
+
+# nbgrader's own limit, which it reports with a traceback.
+_LARGEST_SUBMISSION = 100_000_000
+
+
+class Route(StrEnum):
+    EXCHANGE = "exchange"
+    UPLOAD = "upload"
+    LOCAL = "local"
+
+
+@dataclass(frozen=True)
+class Receipt:
+    route: Route
+    lesson: str
+    notebook: Path
+    saved_at: datetime
+    sha256: str
+    at: datetime
+    warnings: tuple[str, ...]
+    course: str | None = None
+    student: str | None = None
+    feedback: Feedback | None = None
+
+
+def route_of(enrolment: Enrolment | None) -> Route:
+    if enrolment is None:
+        return Route.LOCAL
+    return Route.UPLOAD if enrolment.exchange is None else Route.EXCHANGE
+
+
+def hand_in(
+    lesson: str, notebook: Path, enrolment: Enrolment | None, history: Sequence[str] = ()
+) -> Receipt:
+    """Hand in the notebook as it is saved. A warning never stops that: a deadline may be near."""
+    status = lesson_status(lesson, notebook, enrolment)
+    if status.problem:
+        raise GraphmodeError(f"Nothing was handed in. {status.problem}")
+    content = notebook.read_bytes()
+    receipt = Receipt(
+        route=route_of(enrolment),
+        lesson=lesson,
+        notebook=notebook,
+        saved_at=datetime.fromtimestamp(notebook.stat().st_mtime, UTC),
+        sha256=digest(content),
+        at=datetime.now(UTC),
+        warnings=_warnings(status, unsaved_answers(status, history)),
+        course=enrolment.course_id if enrolment else None,
+    )
+    if enrolment is None:
+        return replace(receipt, feedback=_grade_here(receipt, content))
+    if receipt.route is Route.UPLOAD:
+        return receipt
+    # Importing nbgrader takes a second or two, which the other routes need not pay.
+    from graphmode.handin.exchange import send
+
+    with tempfile.TemporaryDirectory() as staging:
+        _stage(lesson, notebook, Path(staging, lesson))
+        write_atomically(Path(staging, lesson, f"{lesson}.ipynb"), content)
+        student = send(lesson, Path(staging), enrolment)
+    at = submissions_of(lesson, notebook.parent, enrolment)[-1].at
+    return replace(receipt, student=student, at=at)
+
+
+def _warnings(status: LessonStatus, unsaved: list[str]) -> tuple[str, ...]:
+    saved = [one for one in status.exercises if one.id not in unsaved]
+    untried = [one.id for one in saved if one.state == Outcome.NOT_ATTEMPTED]
+    failing = (Outcome.FAILED, Outcome.ERROR, Outcome.TIMED_OUT)
+    failed = [one.id for one in saved if one.state in failing]
+    warnings = []
+    if unsaved:
+        warnings.append(
+            f"Unsaved work: the file does not hold your latest code for "
+            f"{', '.join(unsaved)}. Save the notebook (Ctrl+S) and hand in again."
+        )
+    if untried:
+        warnings.append(f"Not attempted: {', '.join(untried)}.")
+    if failed:
+        warnings.append(f"Not passing yet: {', '.join(failed)}.")
+    if status.new_release:
+        warnings.append(new_release_notice(status.lesson))
+    return tuple(warnings)
+
+
+def _stage(lesson: str, notebook: Path, staging: Path) -> None:
+    """Copy the files beside the notebook, but no stray notebook that could be graded for it."""
+    folder = notebook.parent
+    if folder.name != lesson:
+        return
+    baseline = Baseline.read(folder)
+    names = [
+        name
+        for path in folder.rglob("*")
+        if path.is_file()
+        and set((name := path.relative_to(folder)).parts).isdisjoint(NEVER_COPIED)
+        and (name.suffix != ".ipynb" or (baseline and name.as_posix() in baseline.digests))
+    ]
+    sizes = {name: (folder / name).stat().st_size for name in [*names, Path(notebook.name)]}
+    if sum(sizes.values()) > _LARGEST_SUBMISSION:
+        largest = max(sizes, key=sizes.__getitem__)
+        raise GraphmodeError(
+            f"Nothing was handed in: {folder} holds {sum(sizes.values()) / 1e6:.0f} MB, and the "
+            f"limit is {_LARGEST_SUBMISSION / 1e6:.0f} MB. Move large files out of it, or clear "
+            f"the notebook's outputs. The largest is {largest}."
+        )
+    for name in names:
+        (staging / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(folder / name, staging / name)
+
+
+def _grade_here(receipt: Receipt, content: bytes) -> Feedback:
+    if find_spec("graphmode_autograde") is None:
+        raise GraphmodeError(
+            "This installation has neither a course to hand in to nor the grader. Install your "
+            "course's bundle, or the whole graphmode distribution."
+        )
+    lesson, folder, stamp = receipt.lesson, receipt.notebook.parent, f"{receipt.at:{LOCAL_TIME}}"
+    page = folder / "feedback" / stamp / f"{lesson}.html"
+    with tempfile.TemporaryDirectory() as scratch:
+        copy, output = Path(scratch, lesson, f"{lesson}.ipynb"), Path(scratch, page.name)
+        _stage(lesson, receipt.notebook, copy.parent)
+        write_atomically(copy, content)
+        arguments = ["grade-file", str(copy), "--lesson", lesson, "--output", str(output)]
+        graded = subprocess.run(
+            [sys.executable, "-P", "-X", "utf8", "-m", "graphmode_autograde", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        if graded.returncode or not output.exists():
+            cause = (graded.stderr or graded.stdout).strip().removeprefix("Error: ")
+            if "Traceback (most recent call last)" in cause or not cause:
+                last = cause.splitlines()[-1] if cause else f"exit status {graded.returncode}"
+                cause = f"The grader itself failed ({last}). Try {command('doctor')}."
+            cause = cause.replace(str(copy), str(receipt.notebook))
+            raise GraphmodeError(f"{lesson} was not graded. {cause}")
+        write_atomically(page, output.read_bytes())
+    write_atomically(local_copies(lesson, folder) / stamp / copy.name, content)
+    return Feedback.read(lesson, submissions_of(lesson, folder, None)[-1])

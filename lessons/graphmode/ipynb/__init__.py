@@ -1,0 +1,1 @@
+"""Reads a notebook, and finds its answers. Imports no TensorFlow."""

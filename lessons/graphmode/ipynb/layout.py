@@ -1,0 +1,51 @@
+"""How exercises are laid out in a notebook. Imports no TensorFlow."""
+
+import re
+from typing import Any
+
+SETUP_TAG = "setup"
+EXERCISE_TAG = "exercise"
+
+
+def grade_id(cell: Any) -> str | None:
+    return cell["metadata"].get("nbgrader", {}).get("grade_id")
+
+
+def answer_id(exercise_id: str) -> str:
+    return f"{exercise_id}-answer"
+
+
+def exercise_of(answer_cell_id: str) -> str:
+    """The reverse of `answer_id`. Any other id is left as it is."""
+    return answer_cell_id.removesuffix("-answer")
+
+
+def has_tag(cell: Any, tag: str) -> bool:
+    return tag in cell["metadata"].get("tags", ())
+
+
+def checked_exercise(cell: Any) -> str | None:
+    """The id of the exercise that this cell checks, if it is one of our test cells."""
+    name = grade_id(cell)
+    is_test = name and cell["metadata"]["nbgrader"].get("grade")
+    call = rf"^check\([\"']{name}[\"']\)"
+    return name if is_test and re.search(call, cell["source"], re.MULTILINE) else None
+
+
+def exercise_ids(notebook: Any) -> list[str]:
+    return [name for cell in notebook["cells"] if (name := checked_exercise(cell))]
+
+
+def answer_cell(notebook: Any, exercise_id: str) -> Any:
+    return next(cell for cell in notebook["cells"] if grade_id(cell) == answer_id(exercise_id))
+
+
+def section_of(notebook: Any, exercise_id: str) -> str:
+    """The heading of the part of the lesson that holds the exercise."""
+    section = ""
+    for cell in notebook["cells"]:
+        if grade_id(cell) == exercise_id:
+            return section
+        if cell["cell_type"] == "markdown":
+            section = [section, *re.findall(r"^## +(.+)$", cell["source"], re.MULTILINE)][-1]
+    return ""

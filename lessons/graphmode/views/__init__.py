@@ -1,0 +1,1 @@
+"""Renders verdicts, progress, receipts and feedback."""

@@ -1,0 +1,160 @@
+"""Progress, receipts and feedback in words: for the terminal, and under the notebook's HTML."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from graphmode.checking.verdict import Outcome
+from graphmode.handin.feedback import Feedback
+from graphmode.handin.submitting import Receipt, Route
+from graphmode.workspace.status import NOT_CHECKED, ExerciseStatus, LessonStatus
+from graphmode.workspace.updating import Action, Change, new_release_notice
+
+_STATES = {
+    Outcome.PASSED: ("✓", "passed"),
+    Outcome.FAILED: ("✗", "not right yet"),
+    Outcome.ERROR: ("✗", "raised an error"),
+    Outcome.TIMED_OUT: ("✗", "ran out of time"),
+    Outcome.NOT_ATTEMPTED: ("○", "not attempted"),
+    NOT_CHECKED: ("?", "written, but this version is not checked"),
+}
+
+
+def when(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}"
+
+
+def mark(exercise: ExerciseStatus) -> str:
+    return _STATES[exercise.state][0]
+
+
+def state(exercise: ExerciseStatus) -> str:
+    mistake = f" ({exercise.mistake.replace('_', ' ')})" if exercise.mistake else ""
+    return _STATES[exercise.state][1] + mistake + (", not saved yet" if exercise.unsaved else "")
+
+
+def fraction(score: float, points: float) -> str:
+    return f"{score:g} / {points:g}" if points else "practice"
+
+
+def score_line(status: LessonStatus) -> str:
+    passed = sum(exercise.passed for exercise in status.exercises)
+    count = f"{passed} of {len(status.exercises)} passed"
+    return f"{status.score:g} of {status.points:g} points, {count}" if status.points else count
+
+
+def total_line(statuses: Sequence[LessonStatus]) -> str:
+    score, points = sum(one.score for one in statuses), sum(one.points for one in statuses)
+    return f"{score:g} of {points:g} points on the visible checks"
+
+
+def handed_in(status: LessonStatus) -> str:
+    if status.submitted_at is None:
+        return ""
+    changed = ", changed since" if status.changed_since_submission else ""
+    return f"handed in {when(status.submitted_at)}{changed}"
+
+
+def notices(status: LessonStatus) -> list[str]:
+    if status.problem:
+        return [status.problem]
+    return [new_release_notice(status.lesson)] if status.new_release else []
+
+
+def progress(status: LessonStatus) -> str:
+    heading = ", ".join(filter(None, [score_line(status), handed_in(status)]))
+    lines = [f"{status.lesson}: {heading}", *_exercise_lines(status)]
+    return "\n".join(lines + [f"! {notice}" for notice in notices(status)])
+
+
+def overview(statuses: Sequence[LessonStatus]) -> str:
+    """A line for each lesson, and one for each exercise of a lesson that has been started."""
+    if not statuses:
+        return "No lesson has been released yet."
+    width = max(len(status.lesson) for status in statuses)
+    lines = []
+    for status in statuses:
+        score = "unreadable" if status.problem else fraction(status.score, status.points)
+        remark = handed_in(status) or ("" if status.started or status.problem else "not started")
+        lines.append(f"{status.lesson:<{width}}  {score:>10}  {remark}".rstrip())
+        lines += _exercise_lines(status) if status.started else []
+    lines += ["", f"{total_line(statuses)}."]
+    return "\n".join(lines + [f"! {notice}" for one in statuses for notice in notices(one)])
+
+
+def _exercise_lines(status: LessonStatus) -> list[str]:
+    width = max((len(exercise.id) for exercise in status.exercises), default=0)
+    return [
+        f"  {mark(one)} {one.id:<{width}}  {fraction(one.score, one.points):>8}  {state(one)}"
+        for one in status.exercises
+    ]
+
+
+def receipt_heading(receipt: Receipt) -> str:
+    return {
+        Route.EXCHANGE: f"Handed in {receipt.lesson}",
+        Route.UPLOAD: f"Not handed in yet: upload this file to your course's page for "
+        f"{receipt.lesson}",
+        Route.LOCAL: f"Graded {receipt.lesson} on this machine, since you are not in a course",
+    }[receipt.route]
+
+
+def receipt_rows(receipt: Receipt) -> list[tuple[str, str]]:
+    rows = [
+        ("Course", receipt.course),
+        ("Student", receipt.student),
+        ("Received", when(receipt.at) if receipt.route is Route.EXCHANGE else None),
+        ("File", str(receipt.notebook)),
+        ("Saved", when(receipt.saved_at)),
+        ("SHA-256", receipt.sha256 if receipt.route is Route.EXCHANGE else None),
+    ]
+    return [(name, value) for name, value in rows if value]
+
+
+def receipt(given: Receipt) -> str:
+    lines = [("→ " if given.route is Route.UPLOAD else "✓ ") + receipt_heading(given)]
+    lines += [f"  {name:<9} {value}" for name, value in receipt_rows(given)]
+    lines += [f"! {warning}" for warning in given.warnings]
+    return "\n".join(lines + (["", feedback(given.feedback)] if given.feedback else []))
+
+
+def feedback_heading(given: Feedback) -> str:
+    if given.submitted_at is None:
+        return f"There is no feedback on {given.lesson}, because you have not handed it in."
+    if given.page is None:
+        return f"No feedback on {given.lesson} yet. You handed it in at {when(given.submitted_at)}."
+    return f"Feedback on {given.lesson}, as handed in at {when(given.submitted_at)}"
+
+
+def feedback_notices(given: Feedback) -> list[str]:
+    if given.waiting is None:
+        return []
+    return [f"What you handed in later, at {when(given.waiting)}, has no feedback yet."]
+
+
+def feedback(given: Feedback) -> str:
+    lines = [feedback_heading(given), given.summary]
+    lines += [f"The whole page: {given.page}"] if given.page else []
+    return "\n".join(filter(None, lines + [f"! {notice}" for notice in feedback_notices(given)]))
+
+
+def changes(made: Sequence[Change]) -> str:
+    added = [change.lesson for change in made if change.action is Action.ADDED]
+    lines = [f"Added {added[0]}." if len(added) == 1 else f"Added {len(added)} lessons."]
+    lines = lines if added else []
+    for change in made:
+        lesson, detail = change.lesson, change.detail
+        match change.action:
+            case Action.UPDATED:
+                lines.append(f"Updated {lesson}, which you had not changed.")
+            case Action.KEPT:
+                lines.append(f"! {new_release_notice(lesson)}")
+            case Action.MERGED:
+                lines.append(
+                    f"Updated {lesson}, with your answers and your own cells moved into it. "
+                    f"Your earlier files are in {detail}."
+                )
+            case Action.REPLACED:
+                lines.append(f"Started {lesson} afresh. The damaged notebook is in {detail}.")
+            case Action.SKIPPED:
+                lines.append(f"! {detail}")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""The student's files: their lessons, check results and updates."""

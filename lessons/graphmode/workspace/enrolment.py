@@ -1,0 +1,45 @@
+"""The course that a student belongs to, as the instructor's bundle records it."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from graphmode.base import catalog
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.stored import read_versioned, write_versioned
+
+COURSE_VARIABLE = "GRAPHMODE_COURSE"
+BUNDLED = catalog.PACKAGE / "data" / "course.json"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    course_id: str
+    exchange: str | None
+    """The path of nbgrader's exchange. None in a bundle meant for an LMS."""
+
+    def write(self, path: Path) -> None:
+        write_versioned(path, _FORMAT, asdict(self))
+
+    @classmethod
+    def read(cls, path: Path) -> "Enrolment":
+        try:
+            fields = read_versioned(path, _FORMAT)
+            course_id, exchange = fields.get("course_id"), fields.get("exchange")
+            if not (course_id and isinstance(course_id, str) and isinstance(exchange, str | None)):
+                raise ValueError("it names no course")
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise GraphmodeError(
+                f"The course file {path} cannot be read ({cause}). Install your course's bundle "
+                f"again, or set {COURSE_VARIABLE} to the course.json inside it."
+            ) from None
+        return cls(course_id, exchange)
+
+
+def installed_enrolment() -> Enrolment | None:
+    """None for someone who learns alone."""
+    if named := os.environ.get(COURSE_VARIABLE):
+        return Enrolment.read(Path(named).expanduser())
+    return Enrolment.read(BUNDLED) if BUNDLED.exists() else None

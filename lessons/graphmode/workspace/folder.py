@@ -1,0 +1,147 @@
+"""The folder that a student works in: `LESSON/LESSON.ipynb` for each lesson."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from jupyter_core.paths import jupyter_data_dir
+
+from graphmode.base import catalog
+from graphmode.base.errors import GraphmodeError
+from graphmode.base.invocation import command
+from graphmode.base.stored import read_versioned, write_versioned
+from graphmode.workspace.enrolment import Enrolment, installed_enrolment
+
+STATE = ".graphmode"
+_MARKER = Path(STATE, "workspace.json")
+_COURSE = Path(STATE, "course.json")
+_FORMAT = 1
+
+
+class NoWorkspaceError(GraphmodeError):
+    """The student has not opened the lessons yet, or keeps them somewhere we cannot know."""
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    enrolment: Enrolment | None
+
+    def notebook(self, lesson: str) -> Path:
+        return self.root / lesson / f"{lesson}.ipynb"
+
+    def lessons(self) -> list[str]:
+        return lessons_in(self.root)
+
+
+def lessons_in(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*/*.ipynb") if path.stem == path.parent.name)
+
+
+def workspace_at(root: Path) -> Workspace:
+    """A workspace remembers its course, so that work is never quietly graded at home instead."""
+    with suppress(OSError, ValueError):
+        read_versioned(root / _MARKER, _FORMAT)
+    installed, remembered = installed_enrolment(), _course_of(root)
+    if installed and remembered and installed.course_id != remembered.course_id:
+        raise GraphmodeError(
+            f"{root} holds work for the course {remembered.course_id}, and this installation is "
+            f"for {installed.course_id}. Give that course its own folder: {command('lab DIR')}."
+        )
+    return Workspace(root, installed or remembered)
+
+
+def workspace_around(notebook: Path) -> Workspace:
+    """The workspace of a notebook, which may also have been opened outside of one."""
+    return workspace_at(_marked(notebook.parent) or notebook.parent.parent)
+
+
+def open_workspace(folder: Path | None = None) -> Workspace:
+    """Make the workspace if need be, and remember it as the last one used."""
+    root = folder.expanduser().resolve() if folder else _marked(Path.cwd()) or _usual()
+    if root.exists() and not root.is_dir():
+        raise GraphmodeError(f"{root} is a file. Name a folder to work in, or none.")
+    if (root / "gradebook.db").exists() or (root.parent / "gradebook.db").exists():
+        raise GraphmodeError(
+            f"{root} belongs to an instructor's course. Name another folder to work in."
+        )
+    if (outer := _marked(root)) and root.name in lessons_in(outer):
+        root = outer
+    workspace = workspace_at(root)
+    write_versioned(root / _MARKER, _FORMAT, {})
+    if workspace.enrolment:
+        workspace.enrolment.write(root / _COURSE)
+    with suppress(OSError, GraphmodeError):
+        latest = {**_last_used(), str(catalog.PACKAGE): str(root)}
+        write_versioned(_last_used_path(), _FORMAT, {"workspaces": latest})
+    return workspace
+
+
+def find_workspace() -> Workspace:
+    """The workspace around the current folder, else the last one used, else the default."""
+    here = Path.cwd()
+    # A JupyterHub's own Assignment List makes this layout without our marker.
+    unmarked = (
+        folder
+        for folder in (here, here.parent)
+        if any(re.match(r"\d\d_", name) for name in lessons_in(folder))
+    )
+    root = _marked(here) or next(unmarked, None) or _usual()
+    if not (root / _MARKER).exists() and not lessons_in(root):
+        raise NoWorkspaceError(
+            f"There is no workspace here or in {root}. {command('lab')} makes one. "
+            "If you have one elsewhere, run this command inside it."
+        )
+    return workspace_at(root)
+
+
+def find_lesson(workspace: Workspace, query: str) -> str:
+    """The lesson meant by `query`. Its notebook is in the workspace."""
+    folders = {path.parent.parent.name for path in workspace.root.glob(f"*/{STATE}/*")}
+    known = {*workspace.lessons(), *folders, *catalog.lesson_names()}
+    lesson = catalog.resolve_lesson(query, known)
+    notebook = workspace.notebook(lesson)
+    if notebook.exists():
+        return lesson
+    others = sorted(repr(path.name) for path in notebook.parent.glob("*.ipynb"))
+    rename = f" If your work is in {' or '.join(others)}, give it that name." if others else ""
+    raise GraphmodeError(
+        f"There is no {notebook}.{rename} {command('update')} fetches every released lesson that "
+        "you lack."
+    )
+
+
+def _marked(start: Path) -> Path | None:
+    return next((one for one in (start, *start.parents) if (one / _MARKER).is_file()), None)
+
+
+def _course_of(root: Path) -> Enrolment | None:
+    return Enrolment.read(root / _COURSE) if (root / _COURSE).exists() else None
+
+
+def _usual() -> Path:
+    course = installed_enrolment()
+    last = _last_used().get(str(catalog.PACKAGE))
+    if last and Path(last, _MARKER).exists():
+        its_course = _course_of(Path(last))
+        if not (course and its_course and course.course_id != its_course.course_id):
+            return Path(last)
+    if course:
+        return Path.home() / f"graphmode-{course.course_id}"
+    checkout = catalog.NOTEBOOKS.parent
+    if (checkout / "run.py").exists():
+        return checkout / "workspace"
+    return Path.home() / "graphmode-lessons"
+
+
+def _last_used_path() -> Path:
+    return Path(jupyter_data_dir(), "graphmode", "last_used.json")
+
+
+def _last_used() -> dict[str, str]:
+    """One workspace for each installation."""
+    try:
+        return dict(read_versioned(_last_used_path(), _FORMAT)["workspaces"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}

@@ -1,0 +1,157 @@
+"""Where a student stands: the saved notebook set beside the checks that were run."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from graphmode.base import catalog
+from graphmode.base.errors import GraphmodeError
+from graphmode.checking.verdict import Outcome
+from graphmode.ipynb.saved import (
+    SavedExercise,
+    defines,
+    fingerprint,
+    read_notebook,
+    saved_exercises,
+    sources,
+    title_of,
+)
+from graphmode.workspace.baseline import Baseline
+from graphmode.workspace.enrolment import Enrolment
+from graphmode.workspace.folder import Workspace
+from graphmode.workspace.progress import Checked, checks_of
+from graphmode.workspace.releases import Offer, on_offer
+from graphmode.workspace.submissions import submissions_of
+from graphmode.workspace.updating import is_current
+
+NOT_CHECKED = "not_checked"
+
+
+@dataclass(frozen=True)
+class ExerciseStatus:
+    id: str
+    points: float
+    state: str
+    """An `Outcome`, or NOT_CHECKED for an answer whose present code no check has seen."""
+    mistake: str | None = None
+    unsaved: bool = False
+    """Whether the code that was checked is missing from the saved notebook."""
+    saved_code: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.state == Outcome.PASSED
+
+    @property
+    def score(self) -> float:
+        return self.points if self.passed else 0.0
+
+
+@dataclass(frozen=True)
+class LessonStatus:
+    lesson: str
+    title: str
+    notebook: Path
+    exercises: tuple[ExerciseStatus, ...] = ()
+    submitted_at: datetime | None = None
+    changed_since_submission: bool = False
+    new_release: bool = False
+    problem: str | None = None
+
+    @property
+    def score(self) -> float:
+        return sum(exercise.score for exercise in self.exercises)
+
+    @property
+    def points(self) -> float:
+        return sum(exercise.points for exercise in self.exercises)
+
+    @property
+    def started(self) -> bool:
+        return any(exercise.state != Outcome.NOT_ATTEMPTED for exercise in self.exercises)
+
+
+def workspace_status(workspace: Workspace) -> list[LessonStatus]:
+    offer = on_offer(workspace.enrolment)
+    return [
+        lesson_status(lesson, workspace.notebook(lesson), workspace.enrolment, offer)
+        for lesson in workspace.lessons()
+    ]
+
+
+def lesson_status(
+    lesson: str, path: Path, enrolment: Enrolment | None, offer: Offer | None = None
+) -> LessonStatus:
+    try:
+        notebook = read_notebook(path)
+        checks = checks_of(lesson, path)
+        baseline = Baseline.read(path.parent)
+    except GraphmodeError as error:
+        return LessonStatus(lesson, lesson, path, problem=str(error))
+    saved_at = path.stat().st_mtime
+    submissions = submissions_of(lesson, path.parent, enrolment)
+    return LessonStatus(
+        lesson=lesson,
+        title=title_of(notebook) or lesson,
+        notebook=path,
+        exercises=tuple(
+            _exercise_status(exercise, checks.get(exercise.id), saved_at)
+            for exercise in saved_exercises(notebook, baseline.cells if baseline else None)
+        ),
+        submitted_at=submissions[-1].at if submissions else None,
+        changed_since_submission=bool(submissions) and _differs(submissions[-1].notebook, notebook),
+        new_release=has_new_release(lesson, path, offer or on_offer(enrolment)),
+    )
+
+
+def unsaved_lesson_status(lesson: str) -> LessonStatus:
+    """For a kernel that cannot see its notebook, as in a hosted service. Only the checks speak."""
+    path, checks = catalog.notebook_path(lesson), checks_of(lesson, None)
+    notebook = read_notebook(path)
+    exercises = [_exercise_status(one, checks.get(one.id), 0) for one in saved_exercises(notebook)]
+    return LessonStatus(
+        lesson, lesson, path, tuple(replace(one, unsaved=False) for one in exercises)
+    )
+
+
+def unsaved_answers(status: LessonStatus, history: Sequence[str] = ()) -> list[str]:
+    """The answers that were checked, or run, and are not in the file. `history` is the kernel's."""
+    unsaved = []
+    for one in status.exercises:
+        run = [fingerprint(cell) for cell in history if defines(cell, one.id)]
+        # Saved code that has never run may well be the newer one, unless it is the stub.
+        superseded = one.saved_code in run or one.state == Outcome.NOT_ATTEMPTED
+        if one.unsaved or (run and run[-1] != one.saved_code and superseded):
+            unsaved.append(one.id)
+    return unsaved
+
+
+def has_new_release(lesson: str, notebook: Path, offer: Offer) -> bool:
+    if not offer.problem and lesson in offer.releases and notebook.parent.name == lesson:
+        with suppress(OSError, GraphmodeError):
+            return not is_current(offer.releases[lesson], notebook)
+    return False
+
+
+def _exercise_status(
+    saved: SavedExercise, check: Checked | None, saved_at: float
+) -> ExerciseStatus:
+    state = NOT_CHECKED if saved.attempted else Outcome.NOT_ATTEMPTED
+    unchecked = ExerciseStatus(saved.id, saved.points, state, saved_code=saved.code)
+    if check is None or (check.outcome is Outcome.NOT_ATTEMPTED and check.code != saved.code):
+        return unchecked
+    # Where the checked code is unknown, only the stub proves that the file holds something else.
+    same = check.code == saved.code if check.code else saved.attempted
+    if same or check.at > saved_at:
+        return replace(unchecked, state=check.outcome, mistake=check.mistake, unsaved=not same)
+    return unchecked
+
+
+def _differs(submitted: Path, notebook: dict[str, Any]) -> bool:
+    try:
+        return sources(read_notebook(submitted)) != sources(notebook)
+    except (OSError, GraphmodeError):
+        return True

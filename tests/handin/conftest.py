@@ -1,0 +1,1 @@
+from workspace.conftest import course, graphmode, private_home  # noqa: F401

@@ -1,0 +1,36 @@
+import pytest
+from nbformat.v4 import new_code_cell
+from nbgrader.validator import Validator
+
+from graphmode.lab.nbgrader_settings import settings
+from graphmode.lab.validation import unneeded_cells
+from workspace.small_course import DOUBLE, exercise
+
+
+@pytest.mark.parametrize(
+    ("answer", "skipped"),
+    [
+        (DOUBLE, ["x = 1", "sizes = [x]", "sizes.append(2)", "print(np.pi)"]),
+        ("def double(y):\n    return np.sum(sizes) * y", ["print(np.pi)"]),
+        (
+            "def double(y):\n    return [x for x in y]",
+            ["x = 1", "sizes = [x]", "sizes.append(2)", "print(np.pi)"],
+        ),
+    ],
+)
+def test_only_demonstrations_that_nothing_uses_are_skipped(answer, skipped):
+    shown = ["x = 1", "sizes = [x]", "sizes.append(2)", "print(np.pi)"]
+    setup = new_code_cell("import numpy as np", metadata={"tags": ["setup"]})
+    released = [setup, *map(new_code_cell, shown), *exercise("double", 1)]
+    cells = [*released[:-2], {**released[-2], "source": answer}, released[-1]]
+    assert [cell["source"] for cell in unneeded_cells(cells, released)] == skipped
+
+
+def test_validate_skips_a_demonstration_and_still_finds_the_unanswered(course):
+    demonstrations = [new_code_cell("open('ran', 'w').close()"), new_code_cell("TWO = 2")]
+    course.release([*demonstrations, *exercise("double", 1), *exercise("square", 1)])
+    course.open()
+    course.save("def double(x):\n    return TWO * x")
+    result = Validator(config=settings(str(course.workspace))).validate(str(course.notebook))
+    assert [cell["source"] for cell in result["failed"]] == ["assert square(2) == 4"]
+    assert not (course.folder / "ran").exists()

@@ -1,0 +1,68 @@
+"""The commands that run the real grader."""
+
+import json
+
+import nbformat
+import pytest
+
+from course.term import teach
+from graphmode_autograde.course.folder import MARKER, Course
+from graphmode_autograde.trials import demo
+from graphmode_autograde.trials.generated_class import generate_class
+
+
+def test_the_demo_gives_each_generated_answer_its_expected_verdict(tmp_path):
+    run = teach(tmp_path, "demo")
+    assert run.code == 0, run.err
+    assert all(text in run.out for text in ("is generated", "needs attention", "missing", "(late"))
+    course = Course.open(tmp_path / "graphmode-demo")
+    assert f"{course.root / 'report.html'}\n" in run.out
+    assert "Named mistakes" in (course.root / "report.html").read_text(encoding="utf-8")
+    assert len(list((course.exchange / "demo" / "feedback").iterdir())) == 33
+
+    rows = json.loads(teach(course.root, "export", "--format", "json").out)
+    rows = {(row["student"], row["lesson"]): row for row in rows}
+    lessons = course.released()
+    assert rows.pop((demo.UNREADABLE, lessons[-1]))["status"] == "needs_attention"
+    for lesson in lessons:
+        assert rows.pop((demo.MISSING, lesson))["status"] == "missing"
+    generated = {
+        lesson: generate_class(lesson, nbformat.read(course.release_notebook(lesson), 4), 11)
+        for lesson in lessons
+    }
+    assert len(rows) == 32
+    for (student, lesson), row in rows.items():
+        expected = generated[lesson][demo.STUDENTS.index(student)].expected
+        assert {
+            each["id"]: (each["verdict"], each["mistake"]) for each in row["exercises"]
+        } == expected
+        share = 0.9 if student == demo.LATE else 1
+        assert row["score"] == pytest.approx(share * row["raw_score"])
+    assert teach(course.root, "grade").out == "0 graded, 33 unchanged.\n"
+
+
+def test_the_demo_never_uses_a_folder_that_holds_something(tmp_path):
+    assert demo.unused_folder(tmp_path) == tmp_path
+    (tmp_path / "notes.txt").touch()
+    first = demo.unused_folder(tmp_path)
+    assert first == tmp_path / "graphmode-demo"
+    first.mkdir()
+    (first / MARKER).touch()
+    assert (
+        demo.unused_folder(tmp_path) == demo.unused_folder(first) == tmp_path / "graphmode-demo-2"
+    )
+
+
+def test_one_file_is_graded_without_a_course(new_course, tmp_path):
+    course = new_course("1")
+    (lesson,) = course.released()
+    (generated,) = generate_class(lesson, nbformat.read(course.release_notebook(lesson), 4), 1)
+    nbformat.write(generated.notebook, tmp_path / "mine.ipynb")
+    arguments = ["grade-file", "mine.ipynb", "--lesson", "1", "--output"]
+    assert "would replace" in teach(tmp_path, *arguments, "mine.ipynb").err
+    run = teach(tmp_path, *arguments, "out/page.html")
+    assert run.code == 0, run.err
+    symbols = {"passed": "✓", "failed": "✗", "not_attempted": "○"}
+    for name, (outcome, _) in generated.expected.items():
+        assert f"{symbols[outcome]} {name} (" in run.out
+    assert "# Generated answer" in (tmp_path / "out" / "page.html").read_text(encoding="utf-8")

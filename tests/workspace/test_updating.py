@@ -1,0 +1,120 @@
+import shutil
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_output
+
+from graphmode.base import catalog
+from graphmode.workspace.updating import Action
+from workspace.small_course import DOUBLE, LESSON, lesson_cells
+
+CORRECTED = "Two times a number."
+
+
+def actions(changes):
+    return {change.lesson: change.action for change in changes}
+
+
+def test_a_course_offers_only_what_it_released_with_links_nested(course):
+    assert [path.name for path in course.workspace.glob("[0-9]*")] == [LESSON]
+    assert course.sources()[-1] == "[Next](../91_more/91_more.ipynb)"
+
+
+def test_a_lesson_released_later_arrives(course, graphmode):
+    course.release(lesson="91_more", files={"data.csv": "1,2"})
+    assert "Not in your workspace yet: 91_more" in graphmode("status").out
+    assert actions(course.open()) == {"91_more": Action.ADDED}
+    assert (course.workspace / "91_more" / "data.csv").read_text() == "1,2"
+
+
+def test_a_lesson_that_was_only_run_is_renewed(course):
+    cells = course.read().cells
+    cells[2].outputs = [new_output("stream", text="ran")]
+    course.save_cells([*cells, new_code_cell("")])
+    course.release(lesson_cells(CORRECTED))
+    assert actions(course.open()) == {LESSON: Action.UPDATED}
+    assert CORRECTED in course.sources()
+
+
+def test_work_is_kept_and_the_student_is_told(course, graphmode):
+    course.save(DOUBLE)
+    before = course.notebook.read_bytes()
+    assert course.open() == []
+    course.release(lesson_cells(CORRECTED))
+    assert actions(course.open()) == {LESSON: Action.KEPT}
+    assert course.notebook.read_bytes() == before
+    assert f"graphmode update {LESSON}" in graphmode("status").out
+
+
+def test_update_moves_answers_and_added_cells_into_the_new_version(course, graphmode):
+    course.save(DOUBLE)
+    cells = course.read().cells
+    cells.insert(2, new_code_cell("TWO = 2"))
+    course.save_cells(cells)
+    before = course.notebook.read_bytes()
+    new = lesson_cells(CORRECTED, [("halve", 1), ("double", 4), ("square", 3)])
+    new[-3].source = "def square(number):\n    raise NotImplementedError()"
+    course.release(new)
+
+    assert graphmode("update", "90").code == 0
+
+    expected = [cell.source for cell in new]
+    expected[4], expected[-1] = DOUBLE, catalog.nest_links(expected[-1])
+    expected.insert(1, "TWO = 2")
+    assert course.sources() == expected
+    nbformat.validate(course.read())
+    assert [path.read_bytes() for path in course.folder.glob("earlier/*/*")] == [before]
+    assert "latest version" in graphmode("update").out
+
+
+def test_the_answer_to_a_withdrawn_exercise_stays_as_an_ordinary_cell(course, graphmode):
+    course.save(DOUBLE)
+    course.release(lesson_cells(exercises=[("square", 3)]))
+    graphmode("update")
+    (kept,) = [cell for cell in course.read().cells if "double" in cell.source]
+    assert (kept.source, kept.metadata) == (DOUBLE, {})
+
+
+def test_answers_are_found_after_an_editor_strips_metadata_and_ids(course, graphmode):
+    course.save(DOUBLE)
+    course.save_cells([new_code_cell(source) for source in course.sources()])
+    course.release(lesson_cells(CORRECTED))
+    graphmode("update")
+    assert [source for source in course.sources() if "def double" in source] == [DOUBLE]
+
+
+def test_an_edited_file_beside_the_notebook_is_never_lost(course, graphmode):
+    course.release(files={"notes.txt": "first", "data.csv": "1"})
+    course.open()
+    (course.folder / "notes.txt").write_text("mine")
+    course.release(files={"notes.txt": "second", "data.csv": "2"})
+    course.open()
+    assert (course.folder / "notes.txt").read_text() == "mine"
+    graphmode("update")
+    assert [path.read_text() for path in course.folder.glob("earlier/*/notes.txt")] == ["mine"]
+    assert (course.folder / "data.csv").read_text() == "2"
+
+
+def test_a_damaged_notebook_is_replaced_only_on_request_and_kept(course, graphmode):
+    course.notebook.write_text("<<<<<<< HEAD")
+    course.open()
+    assert course.notebook.read_text() == "<<<<<<< HEAD"
+    assert "afresh" in graphmode("update", LESSON).out
+    assert [path.read_text() for path in course.folder.glob("earlier/*/*")] == ["<<<<<<< HEAD"]
+    assert course.sources()[0] == "# Arithmetic"
+
+
+def test_a_copy_made_by_other_means_is_adopted(course):
+    course.save(DOUBLE)
+    shutil.rmtree(course.folder / ".graphmode")
+    assert course.open() == []
+    assert DOUBLE in course.sources()
+
+
+def test_an_unreachable_exchange_never_brings_back_an_older_version(course, monkeypatch, tmp_path):
+    shutil.copy(course.notebook, tmp_path)
+    monkeypatch.setattr(catalog, "NOTEBOOKS", tmp_path)
+    course.release(lesson_cells(CORRECTED))
+    course.open()
+    shutil.rmtree(course.exchange)
+    assert course.open() == []
+    assert CORRECTED in course.sources()
