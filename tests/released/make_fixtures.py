@@ -211,6 +211,7 @@ def exercises():
     """Each exercise's points and right answers, and each lesson's mistakes."""
     from graphmode.catalog import lesson_names
     from graphmode.checking.registry import lesson_exercises
+
     from graphmode_autograde.authoring.answers import sample_answers
     from graphmode_autograde.key import lesson_keys
 

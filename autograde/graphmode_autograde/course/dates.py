@@ -1,29 +1,31 @@
 """Times as instructors type them and as nbgrader stores them. Ours always carry a time zone."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import cache
 from pathlib import Path
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from dateutil import parser
 
 from graphmode.base.errors import GraphmodeError
+from graphmode.base.stored import write_atomically
 from graphmode_autograde.files import TIMESTAMP_FILE
 
-_ZONE_AT_END = re.compile(r"(.*\S)\s+([A-Za-z][\w/+-]*)")
-_SPELT_OUT = re.compile(r".*[A-Za-z]{3}[^:]*\b\d{4}\b[^:]*\d:\d\d(:\d\d)? ?([AaPp][Mm])?")
-# nbgrader writes the zone as an abbreviation, and these have no entry in the zone database.
-_ABBREVIATIONS = {
-    "Z": 0,
-    "UTC": 0,
-    "EDT": -4,
-    "CDT": -5,
-    "MDT": -6,
-    "PST": -8,
-    "PDT": -7,
-    "CEST": 2,
-    "EEST": 3,
-}
+END_OF_DAY = time(23, 59, 59)
+ORDERS = ("dmy", "mdy", "ymd")
+"""In which a date that is all digits can give its day, month and year."""
+
+_NUMERIC = re.compile(r"(?<![\w:./-])(\d{1,4})([./ -]) ?(\d\d?)\2 ?(\d{1,4})\.?(?![\d:])")
+_NAME_BEFORE_OFFSET = re.compile(r" (?![AP]M)[A-Z]{3,5} ?(?=[+-]\d)")
+_ZONE_NAME = re.compile(r" (?![AaPp][Mm]\b)([A-Za-z][\w/+-]*)$|(?<=:\d\d) ([A-Z]{3,5})(?= \d{4}$)")
+# What differs when a text is read with each of these was not in the text.
+_DEFAULTS = (datetime(2000, 1, 1, 0, 0), datetime(2004, 3, 3, 1, 1))
+_EVERY_OFFSET = [timezone(timedelta(minutes=each)) for each in range(-12 * 60, 14 * 60 + 1, 15)]
+_WITHOUT_A_COURSE = {"PST": "America/Los_Angeles", "CDT": "America/Chicago"}
 
 
 def time_zone(name: str) -> ZoneInfo:
@@ -35,59 +37,104 @@ def time_zone(name: str) -> ZoneInfo:
         ) from None
 
 
-def read_time(text: str, zone: tzinfo, day_ends: time | None = None) -> datetime | None:
-    """The moment in UTC, or None where the text leaves a doubt. Every date is read here.
+def readings(
+    text: str, zone: tzinfo, day_ends: time | None = None, orders: Sequence[str] = ORDERS
+) -> list[datetime]:
+    """Each moment that the text can mean, in UTC and earliest first. Every date is read here.
 
-    `zone` holds unless the text names one. A date alone counts only with `day_ends`.
+    `zone` holds unless the text names one, and settles an abbreviation that it uses itself.
+    A date alone counts only with `day_ends`.
     """
-    when = text.strip()
-    try:
-        if (named := _ZONE_AT_END.fullmatch(when)) and named[2].lower() not in ("am", "pm"):
-            when, zone = named[1], _named_zone(named[2])
-        if _SPELT_OUT.fullmatch(when):
-            moment = parser.parse(when)
-        elif re.search(r"\d[T ]+\d", when):
-            moment = datetime.fromisoformat(re.sub(r"\s+(?=[+-]\d)", "", when))
-        elif day_ends is not None:
-            moment = datetime.combine(date.fromisoformat(when), day_ends)
+    when, name = _split_zone(text)
+    moments = set()
+    for clock in _clocks(when, day_ends, orders):
+        if clock.tzinfo:
+            meant: Sequence[tzinfo] = [clock.tzinfo]
         else:
-            return None
-        return (moment if moment.tzinfo else moment.replace(tzinfo=zone)).astimezone(UTC)
-    except (ValueError, OverflowError, GraphmodeError):
-        return None
+            meant = _zones_called(name, clock, zone) if name else [zone]
+        with suppress(ValueError, OverflowError):
+            moments |= {clock.replace(tzinfo=each).astimezone(UTC) for each in meant}
+    return sorted(moments)
+
+
+def read_time(
+    text: str, zone: tzinfo, day_ends: time | None = None, orders: Sequence[str] = ORDERS
+) -> datetime | None:
+    """The moment in UTC, or None where the text leaves a doubt."""
+    found = readings(text, zone, day_ends, orders)
+    return found[0] if len(found) == 1 else None
 
 
 def parse_when(text: str, zone: tzinfo) -> datetime:
     """A deadline as typed. A date alone means the end of that day."""
-    if moment := read_time(text, zone, time(23, 59, 59)):
+    if moment := read_time(text, zone, END_OF_DAY):
         return moment
     raise GraphmodeError(
-        f"{text!r} is not a time that can be read. Write it as 2027-03-01, "
+        f"{text!r} is not a time that can be read in just one way. Write it as 2027-03-01, "
         "'2027-03-01 17:00', '2027-03-01 17:00 Europe/Paris' or 2027-03-01T17:00+01:00."
     )
 
 
-def parse_timestamp(text: str) -> datetime | None:
-    """A time as nbgrader's exchange writes it, or None when it is garbled."""
-    return read_time(text, UTC, time())
+def stamp_readings(text: str, zone: tzinfo | None = None) -> list[datetime]:
+    """Of a time as nbgrader writes it, which is in UTC unless it names a zone."""
+    _, name = _split_zone(text)
+    zone = zone or ZoneInfo(_WITHOUT_A_COURSE.get(name, "UTC"))
+    return readings(text, zone if name else UTC, time())
 
 
-def _named_zone(name: str) -> tzinfo:
-    if name.upper() in _ABBREVIATIONS:
-        return timezone(timedelta(hours=_ABBREVIATIONS[name.upper()]))
-    return time_zone(name)
+def parse_timestamp(text: str, zone: tzinfo | None = None) -> datetime | None:
+    """None when it is garbled. A doubt must cost no points, so the earliest reading counts."""
+    return min(stamp_readings(text, zone), default=None)
 
 
-def read_timestamp(folder: Path) -> datetime | None:
-    """When the submission in `folder` was handed in, if that is known."""
-    path = folder / TIMESTAMP_FILE
-    if not path.is_file():
-        return None
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return parse_timestamp(file.read(100))
-    except OSError:
-        return None
+def stamp_doubts(text: str, zone: tzinfo) -> list[str]:
+    """A note, where `parse_timestamp` had to choose or to give up."""
+    match stamp_readings(text, zone):
+        case []:
+            return ["the time of submission cannot be read, so it counts as on time"]
+        case [earliest, _, *_]:
+            return [
+                f"the course's time zone does not settle the time of submission, {text!r}, so it "
+                f"counts as the earliest that it can mean, {show_time(earliest, zone)}"
+            ]
+    return []
+
+
+def read_timestamp(folder: Path, zone: tzinfo | None = None) -> datetime | None:
+    """When the submission in `folder` was handed in, if that is known. `zone` is the course's."""
+    return parse_timestamp(_stamp_in(folder), zone)
+
+
+def timestamp_notes(folder: Path, zone: tzinfo) -> list[str]:
+    return stamp_doubts(_stamp_in(folder), zone) if (folder / TIMESTAMP_FILE).exists() else []
+
+
+def is_stamped(folder: Path, recorded: datetime | None) -> bool:
+    """Whether `recorded` came from the stamp that `folder` has now, however its zone was read.
+
+    nbgrader and version 1 record most abbreviations as UTC, and a course can change its zone.
+    """
+    text = _stamp_in(folder)
+    found = stamp_readings(text, UTC)
+    if recorded is None or not found:
+        return recorded is None and not found
+    if recorded in (*found, _clock_as_utc(text)):
+        return True
+    zones = _abbreviations(recorded.year).get(_split_zone(text)[1], ())
+    return _clock_as_utc(text) in [recorded + each.utcoffset(None) for each in zones]
+
+
+def correct_timestamp(folder: Path, text: str, moment: datetime) -> None:
+    """Give the true `moment` to work that version 1 collected as if `text` were in UTC."""
+    clock = _clock_as_utc(text)
+    if (
+        clock
+        and 0 < abs(clock - moment) / timedelta(days=1) < 1
+        and read_timestamp(folder) == clock
+    ):
+        # The clock's reading stays, so `is_stamped` still holds for what was recorded.
+        stamp = moment.astimezone(timezone(clock - moment)).isoformat()
+        write_atomically(folder / TIMESTAMP_FILE, stamp.encode())
 
 
 def timestamp_text(moment: datetime) -> str:
@@ -96,3 +143,82 @@ def timestamp_text(moment: datetime) -> str:
 
 def show_time(moment: datetime, zone: tzinfo) -> str:
     return f"{moment.astimezone(zone):%Y-%m-%d %H:%M %Z}"
+
+
+def _stamp_in(folder: Path) -> str:
+    path = folder / TIMESTAMP_FILE
+    with suppress(OSError):
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                return file.read(100).strip()
+    return ""
+
+
+def _clock_as_utc(text: str) -> datetime | None:
+    clocks = _clocks(_split_zone(text)[0], time(), ORDERS)
+    return next((clock.replace(tzinfo=UTC) for clock in clocks), None)
+
+
+def _split_zone(text: str) -> tuple[str, str]:
+    """The text without its zone's name, and the name. An offset stays in the text."""
+    when = _NAME_BEFORE_OFFSET.sub(" ", " ".join(text.split()))
+    found = _ZONE_NAME.search(when)
+    return (_ZONE_NAME.sub("", when), found[1] or found[2]) if found else (when, "")
+
+
+def _clocks(when: str, day_ends: time | None, orders: Sequence[str]) -> Iterator[datetime]:
+    for text in _year_first(when, orders):
+        with suppress(ValueError, OverflowError):
+            if re.fullmatch(r"[\dW-]+[T ]\d\d[\d:.,]*(Z|[+-][\d:]+)?", text):
+                yield datetime.fromisoformat(text)
+                continue
+            first, second = (parser.parse(text, default=d, tzinfos=_offset) for d in _DEFAULTS)
+            if first == second:
+                yield first
+            elif (
+                day_ends is not None and first.date() == second.date() and first.hour < second.hour
+            ):
+                yield datetime.combine(first, day_ends)
+
+
+def _year_first(when: str, orders: Sequence[str]) -> Iterator[str]:
+    """dateutil would choose between the orders in silence."""
+    when = re.sub(r"(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일] ?", r"\1-\2-\3 ", when)
+    if not (found := _NUMERIC.search(when)):
+        yield when
+        return
+    for order in ("ymd",) if len(found[1]) == 4 else orders:
+        parts = dict(zip(order, found.group(1, 3, 4), strict=True))
+        if len(parts["y"]) in (2, 4) and (order, found[2]) != ("mdy", "."):
+            with suppress(ValueError):
+                day = date(int(f"20{parts['y']}"[-4:]), int(parts["m"]), int(parts["d"]))
+                yield f"{when[: found.start()]}{day}{when[found.end() :]}"
+
+
+def _offset(name: str | None, seconds: int | None) -> tzinfo | None:
+    """Keeps dateutil from taking a name for this machine's zone, or from dropping it."""
+    if seconds is None and name:
+        raise ValueError(name)
+    return None if seconds is None else timezone(timedelta(seconds=seconds))
+
+
+def _zones_called(name: str, clock: datetime, home: tzinfo) -> Sequence[tzinfo]:
+    """A name that nobody uses could be any zone."""
+    if name.upper() in ("UTC", "UT", "Z"):
+        return [UTC]
+    for fold in (0, 1):
+        local = clock.replace(tzinfo=home, fold=fold)
+        if str(local.tzname()).upper() == name.upper():
+            return [timezone(local.utcoffset() or timedelta())]
+    with suppress(GraphmodeError):
+        return [time_zone(name)]
+    return list(_abbreviations(clock.year).get(name.upper(), _EVERY_OFFSET))
+
+
+@cache
+def _abbreviations(year: int) -> dict[str, set[timezone]]:
+    found = defaultdict(set)
+    for zone in map(ZoneInfo, available_timezones()):
+        for local in (datetime(year, month, 1, tzinfo=zone) for month in (1, 7)):
+            found[str(local.tzname()).upper()].add(timezone(local.utcoffset() or timedelta()))
+    return dict(found)

@@ -54,7 +54,7 @@ def accept(
     target, shelf = course.submitted(student, lesson), course.superseded(student, lesson)
     replacing = target.is_dir()
     if replacing:
-        digest, current = work_digest(folder), read_timestamp(target)
+        digest, current = work_digest(folder), read_timestamp(target, course.timezone)
         if digest == work_digest(target):
             return Intake.SAME
         if timestamp and current:

@@ -5,17 +5,23 @@ Its own collector stops at the first odd entry, follows links, and deletes an ea
 
 import errno
 import os
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from fnmatch import fnmatch
 from pathlib import Path
 
 from graphmode.base.errors import GraphmodeError
 from graphmode.base.terminal import describe
-from graphmode_autograde.course.dates import parse_timestamp, read_timestamp
+from graphmode_autograde.course.dates import (
+    correct_timestamp,
+    read_timestamp,
+    stamp_doubts,
+    stamp_readings,
+)
 from graphmode_autograde.course.folder import Course, check_student_id
 from graphmode_autograde.course.intake import Intake, accept, copy_files
 from graphmode_autograde.cycle.repeats import note_repeat
@@ -26,6 +32,8 @@ from graphmode_autograde.gradebook.students import Student, students
 from graphmode_autograde.gradebook.tables import transaction
 
 _MOST_FILES = 2000
+# nbgrader adds +RANDOM after the time, whose zone may be an offset such as +08.
+_RANDOM = re.compile(r"\+(?!\d\d(:?\d\d)?$)[^+]*$")
 _IGNORED = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")
 
 
@@ -51,6 +59,8 @@ class _Entry:
     login: str
     lesson: str
     folder: Path
+    when: str
+    doubts: tuple[str, ...]
 
 
 def collect(
@@ -61,7 +71,7 @@ def collect(
     with course.lock():
         roster = students(course)
         owners = {**(logins or {}), **_logins(roster)}
-        entries, remarks = _entries(inbound, lessons, course.released())
+        entries, remarks = _entries(inbound, lessons, course.released(), course.timezone)
         histories: dict[tuple[str, str], list[_Entry]] = defaultdict(list)
         unmatched = set()
         for entry in sorted(entries):
@@ -114,7 +124,7 @@ def _logins(roster: Sequence[Student]) -> dict[str, str]:
 
 
 def _entries(
-    inbound: Path, lessons: Sequence[str], released: Sequence[str]
+    inbound: Path, lessons: Sequence[str], released: Sequence[str], zone: tzinfo
 ) -> tuple[list[_Entry], list[str]]:
     entries, skipped = [], []
     for folder in sorted(inbound.iterdir()):
@@ -122,19 +132,22 @@ def _entries(
         if lesson in released and lesson not in lessons:
             continue
         try:
-            entries.append(_entry(folder, released))
+            entries.append(_entry(folder, released, zone))
         except (GraphmodeError, OSError) as error:
             skipped.append(f"Skipped {folder.name!r}: {error}")
     return entries, skipped
 
 
-def _entry(folder: Path, released: Sequence[str]) -> _Entry:
-    login, lesson, when, *_ = [*folder.name.split("+"), "", ""]
-    timestamp, now = parse_timestamp(when), datetime.now(UTC)
+def _entry(folder: Path, released: Sequence[str], zone: tzinfo) -> _Entry:
+    login, lesson, when, *_ = [*folder.name.split("+", 2), "", ""]
+    when, now = _RANDOM.sub("", when), datetime.now(UTC)
     if folder.is_symlink() or not folder.is_dir():
         raise GraphmodeError("it is a link or a file, where a submission is a folder.")
-    if timestamp is None:
+    if not (moments := stamp_readings(when, zone)):
         raise GraphmodeError("its name is not LOGIN+LESSON+TIME.")
+    # The folder's own age shows which zone an abbreviation meant, unless it has been copied.
+    shown = [each for each in moments if abs(each.timestamp() - folder.stat().st_mtime) < 300]
+    timestamp, doubts = min(shown or moments), () if shown else tuple(stamp_doubts(when, zone))
     if lesson not in released:
         raise GraphmodeError(f"{lesson!r} is not a released lesson.")
     check_student_id(login)
@@ -144,7 +157,7 @@ def _entry(folder: Path, released: Sequence[str]) -> _Entry:
     just_begun = abs(now.timestamp() - folder.stat().st_mtime) < 60
     if just_begun and TIMESTAMP_FILE not in os.listdir(folder):
         raise GraphmodeError("it is still being handed in. Collect again in a minute.")
-    return _Entry(timestamp, login, lesson, folder)
+    return _Entry(timestamp, login, lesson, folder, when, doubts)
 
 
 def _move_to_roster_id(course: Course, entry: _Entry, student: str) -> None:
@@ -173,13 +186,16 @@ def _take_history(
 ) -> Intake:
     """Oldest first, so that the outcome does not depend on how often `collect` has run."""
     folder = course.submitted(student, history[0].lesson)
-    existed, current = folder.is_dir(), read_timestamp(folder)
+    for entry in history:
+        correct_timestamp(folder, entry.when, entry.timestamp)
+    existed, current = folder.is_dir(), read_timestamp(folder, course.timezone)
     changed = False
     for entry in history:
         if current and entry.timestamp <= current:
+            remarks += [f"{student}, {entry.lesson}: {note}." for note in entry.doubts]
             continue
         with tempfile.TemporaryDirectory(dir=course.scratch) as staging:
-            notes = [*_stage(course, entry, Path(staging)), *_doubts(course, entry)]
+            notes = [*_stage(course, entry, Path(staging)), *_doubts(course, entry), *entry.doubts]
             alias = [f"handed in under the login {entry.login!r}"] * (student != entry.login)
             intake = accept(
                 course, student, entry.lesson, Path(staging), entry.timestamp, alias + notes

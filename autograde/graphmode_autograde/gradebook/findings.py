@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row
 
 from graphmode.base.stored import storable
-from graphmode_autograde.course.dates import read_timestamp
+from graphmode_autograde.course.dates import is_stamped
 from graphmode_autograde.course.intake import work_digest, work_listing
 from graphmode_autograde.gradebook.rubric import Rubric
 from graphmode_autograde.gradebook.tables import FINDING
@@ -59,7 +59,7 @@ def write_finding(
 
 def describes(finding: Row[Any], folder: Path) -> bool:
     """Whether `folder` still holds the submission that was graded."""
-    if finding.timestamp != read_timestamp(folder):
+    if not is_stamped(folder, finding.timestamp):
         return False
     if finding.listing == work_listing(folder):
         return True

@@ -11,11 +11,10 @@ from sqlalchemy import Connection, Row, Table, select
 
 from graphmode.base.stored import storable
 from graphmode.checking.verdict import Outcome, Verdict
-from graphmode_autograde.course.dates import read_timestamp
+from graphmode_autograde.course.dates import is_stamped, read_timestamp, timestamp_notes
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.course.intake import collection_notes
 from graphmode_autograde.course.outline import Part, outline
-from graphmode_autograde.files import TIMESTAMP_FILE
 from graphmode_autograde.gradebook import tables
 from graphmode_autograde.gradebook.deadlines import LatePolicy, deadline
 from graphmode_autograde.gradebook.findings import describes, read_findings
@@ -130,10 +129,13 @@ class _Sheet:
         if submission is None and not collected:
             return grade
 
-        timestamp = submission.timestamp if submission and not collected else read_timestamp(folder)
-        notes = [storable(note) for note in collection_notes(folder)]
-        if timestamp is None and (folder / TIMESTAMP_FILE).exists():
-            notes.append("the time of submission cannot be read, so it counts as on time")
+        zone = self.course.timezone
+        timestamp = (
+            submission.timestamp if submission and not collected else read_timestamp(folder, zone)
+        )
+        notes = [
+            storable(note) for note in (*collection_notes(folder), *timestamp_notes(folder, zone))
+        ]
         grade = replace(
             grade, status=Status.NEEDS_ATTENTION, submitted_at=timestamp, notes=tuple(notes)
         )
@@ -142,8 +144,8 @@ class _Sheet:
         if finding and finding.timestamp != submission.timestamp:
             # nbgrader alone has graded a later submission than the one that we saw.
             finding = None
-        if timestamp != submission.timestamp or (
-            finding and collected and not describes(finding, folder)
+        if collected and not (
+            describes(finding, folder) if finding else is_stamped(folder, submission.timestamp)
         ):
             return _ungraded(grade, "the submission changed after it was graded")
         if finding and finding.points != self.rubric.points:

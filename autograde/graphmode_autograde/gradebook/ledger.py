@@ -64,7 +64,7 @@ class Ledger:
 
     def _record(self, result: Result, rubric: Rubric) -> None:
         folder = self._course.submitted(result.student, result.lesson)
-        timestamp = read_timestamp(folder)
+        timestamp = read_timestamp(folder, self._course.timezone)
         earlier = find_finding(self._connection, result)
         self._find_or_add(tables.STUDENT, id=result.student)
         submission = self._find_or_add(

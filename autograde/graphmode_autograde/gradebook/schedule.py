@@ -1,6 +1,6 @@
 """Sets due dates and extensions, and keeps nbgrader's own columns in step with them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from difflib import get_close_matches
 
@@ -47,13 +47,19 @@ def extend(course: Course, student: str, lesson: str, until: datetime) -> Grade:
                 f"{show_time(until, course.timezone)}. Give a later time."
             )
         add_students(course, [Student(student)])
-        with tables.transaction(course.db_url) as connection:
+        return record_extensions(course, lesson, {student: until})[0]
+
+
+def record_extensions(course: Course, lesson: str, until: Mapping[str, datetime]) -> list[Grade]:
+    """By student. Returns their standings. The caller holds the course's lock."""
+    with tables.transaction(course.db_url) as connection:
+        for student, moment in until.items():
             key = {"lesson": lesson, "student": student}
             connection.execute(tables.EXTENSION.delete().filter_by(**key))
-            connection.execute(tables.EXTENSION.insert(), {**key, "until": until})
-        standing = next(each for each in grades(course, [lesson]) if each.student == student)
-        settle(course, [standing])
-        return standing
+            connection.execute(tables.EXTENSION.insert(), {**key, "until": moment})
+    standings = [each for each in grades(course, [lesson]) if each.student in until]
+    settle(course, standings)
+    return standings
 
 
 def settle(course: Course, standings: Iterable[Grade]) -> None:

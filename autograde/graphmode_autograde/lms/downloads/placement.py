@@ -36,7 +36,12 @@ def place(
         outcome = accept(course, student, lesson, Path(scratch), when, notes)
     target = course.submitted(student, lesson)
     by_exchange = (target / SECRET_FILE).exists()
-    if outcome is Intake.SAME and when and when != read_timestamp(target) and not by_exchange:
+    if (
+        outcome is Intake.SAME
+        and when
+        and when != read_timestamp(target, course.timezone)
+        and not by_exchange
+    ):
         write_versioned(target / NOTES_FILE, NOTES_VERSION, {"notes": notes})
         write_atomically(target / TIMESTAMP_FILE, timestamp_text(when).encode())
     return outcome, left_out
