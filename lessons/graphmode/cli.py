@@ -130,17 +130,28 @@ def feedback(lesson: AnyLesson = None) -> None:
 
 @app.command()
 def update(lesson: AnyLesson = None) -> None:
-    """Take new releases. Your answers move into them, and your earlier files are kept."""
+    """Take new releases. They are merged with your work, and your earlier files are kept."""
     workspace = find_workspace()
     offer = on_offer(workspace.enrolment)
     if offer.problem:
         raise GraphmodeError(offer.problem)
     names = list(offer.releases) if lesson is None else [resolve_lesson(lesson, offer.releases)]
-    made = [updating.update(offer.releases[name], workspace.notebook(name)) for name in names]
-    changes = [change for change in made if change]
-    _show(text_view.changes(changes) or "You have the latest version.")
-    if any(change.action is not updating.Action.ADDED for change in changes):
-        _show("If an updated notebook is open in JupyterLab: File > Reload Notebook from Disk.")
+    changes: list[updating.Change] = []
+    try:
+        for name in names:
+            changes += filter(
+                None, [updating.update(offer.releases[name], workspace.notebook(name))]
+            )
+    finally:
+        # A lesson that fails must not hide what became of those before it.
+        _show(text_view.changes(changes))
+    if not changes:
+        _show("You have the latest version.")
+    elif any(change.action is not updating.Action.ADDED for change in changes):
+        _show(
+            "If an updated notebook is open in JupyterLab: File > Reload Notebook from Disk. If it "
+            f"has unsaved work, save it with Overwrite and run {command('update')} again."
+        )
 
 
 @app.command()

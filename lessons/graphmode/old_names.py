@@ -30,7 +30,7 @@ OLD_NAMES = {
     "student.json_view": ".views.json_view",
     "student.jupyterlab": ".lab.jupyterlab",
     "student.lab": ".lab.launching",
-    "student.merging": ".workspace.merging",
+    "student.merging": ".ipynb.merging",
     "student.nbgrader_settings": ".lab.nbgrader_settings",
     "student.notebook": ".notebook.cards",
     "student.progress": ".workspace.progress",

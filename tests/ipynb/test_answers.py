@@ -6,10 +6,10 @@ import pytest
 
 from grading.notebooks import LESSON, blank, code, index_of, saved, solved
 from graphmode.ipynb import layout
+from graphmode.ipynb.merging import carry_work
 from graphmode.ipynb.names import names_in
 from graphmode.ipynb.reading import read_notebook
 from graphmode.ipynb.saved import fingerprint, saved_exercises
-from graphmode.workspace.merging import carry_work
 from graphmode_autograde.grading.assignment import shipped_assignment
 from graphmode_autograde.grading.stages.repair import repair
 

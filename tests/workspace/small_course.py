@@ -112,8 +112,9 @@ class SmallCourse:
         next(cell for cell in notebook.cells if cell.id == cell_id).source = source
         self.save_cells(notebook.cells)
 
-    def save_cells(self, cells):
-        nbformat.write(new_notebook(cells=cells), self.notebook)
+    def save_cells(self, cells, metadata=None):
+        metadata = self.read().metadata if metadata is None else metadata
+        nbformat.write(new_notebook(cells=cells, metadata=metadata), self.notebook)
         # The file system's clock is coarser than the time between two steps of a test.
         os.utime(self.notebook, (time.time(), time.time()))
 

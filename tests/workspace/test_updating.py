@@ -1,9 +1,11 @@
 import shutil
 
 import nbformat
+import pytest
 from nbformat.v4 import new_code_cell, new_output
 
-from graphmode.base import catalog
+from graphmode.base import catalog, stored
+from graphmode.workspace import updating
 from graphmode.workspace.updating import Action
 from workspace.small_course import DOUBLE, LESSON, lesson_cells
 
@@ -59,7 +61,7 @@ def test_update_moves_answers_and_added_cells_into_the_new_version(course, graph
 
     expected = [cell.source for cell in new]
     expected[4], expected[-1] = DOUBLE, catalog.nest_links(expected[-1])
-    expected.insert(1, "TWO = 2")
+    expected.insert(2, "TWO = 2")
     assert course.sources() == expected
     nbformat.validate(course.read())
     assert [path.read_bytes() for path in course.folder.glob("earlier/*/*")] == [before]
@@ -118,3 +120,86 @@ def test_an_unreachable_exchange_never_brings_back_an_older_version(course, monk
     shutil.rmtree(course.exchange)
     assert course.open() == []
     assert CORRECTED in course.sources()
+
+
+def test_a_conflict_and_a_replaced_file_are_named(course, graphmode):
+    course.release(files={"notes.txt": "first"})
+    course.open()
+    course.save("My own words.", course.read().cells[1].id)
+    (course.folder / "notes.txt").write_text("mine")
+    course.release(lesson_cells(CORRECTED), files={"notes.txt": "second"})
+    shown = graphmode("update").out
+    assert "both changed the cell `My own words.`" in shown
+    assert "notes.txt is now the new version's" in shown
+    assert {CORRECTED, "My own words."} <= set(course.sources())
+
+
+@pytest.mark.parametrize("keeps_metadata", [True, False])
+@pytest.mark.parametrize("worked_before", [True, False])
+def test_a_tab_that_overwrites_the_update_gets_it_again(
+    course, graphmode, keeps_metadata, worked_before
+):
+    if worked_before:
+        course.save(DOUBLE)
+    tab = course.read()
+    course.release(lesson_cells(CORRECTED, [("halve", 1), ("double", 2), ("square", 3)]))
+    graphmode("update")
+    tab.cells[2].source = f"{DOUBLE}  # typed since"
+    course.save_cells(tab.cells, tab.metadata if keeps_metadata else {})
+    assert f"graphmode update {LESSON}" in graphmode("status").out
+    graphmode("update")
+    assert course.sources()[1:5:3] == [CORRECTED, f"{DOUBLE}  # typed since"]
+    assert len(course.sources()) == 9
+    course.save_cells(course.read().cells, None if keeps_metadata else {})
+    assert "latest version" in graphmode("update").out
+
+
+def test_a_save_during_the_update_wins(course, graphmode, monkeypatch):
+    def merge_while_saving(*notebooks, merge=updating.merge_notebooks):
+        course.save(f"{DOUBLE}  # just now")
+        return merge(*notebooks)
+
+    course.save(DOUBLE)
+    course.release(lesson_cells(CORRECTED))
+    with monkeypatch.context() as patch:
+        patch.setattr(updating, "merge_notebooks", merge_while_saving)
+        assert "was saved while it was being updated" in graphmode("update").err
+    graphmode("update")
+    assert course.sources()[1:3] == [CORRECTED, f"{DOUBLE}  # just now"]
+
+
+@pytest.mark.parametrize("writes", range(5))
+def test_an_update_that_is_killed_is_finished_by_the_next(course, graphmode, monkeypatch, writes):
+    def replace_or_die(*paths, left=iter(range(writes)), replace=stored.os.replace):  # noqa: B008
+        if next(left, None) is None:
+            raise KeyboardInterrupt
+        replace(*paths)
+
+    course.save(DOUBLE)
+    new = lesson_cells(CORRECTED, [("halve", 1), ("double", 2), ("square", 3)])
+    course.release(new, files={"data.csv": "1"})
+    with monkeypatch.context() as patch:
+        patch.setattr(stored.os, "replace", replace_or_die)
+        assert graphmode("update").code == 130
+    assert DOUBLE in course.sources()
+    graphmode("update")
+    new[4].source = DOUBLE
+    assert course.sources() == [catalog.nest_links(cell.source) for cell in new]
+    assert (course.folder / "data.csv").read_text() == "1"
+    assert "latest version" in graphmode("update").out
+
+
+@pytest.mark.parametrize("place", ["source", "submitted/ada"])
+def test_an_instructors_notebook_is_neither_updated_nor_handed_in(
+    course, graphmode, monkeypatch, place
+):
+    (course.root / "gradebook.db").touch()
+    folder = course.root / place / LESSON
+    folder.mkdir(parents=True)
+    edited = course.notebook.read_text().replace("Twice", "My twice")
+    (folder / course.notebook.name).write_text(edited)
+    monkeypatch.chdir(folder)
+    assert "update" not in graphmode("status").out
+    for command in ("update", "submit"):
+        assert "belongs to an instructor's course" in graphmode(command, LESSON).err
+    assert [path.read_text() for path in folder.iterdir()] == [edited]

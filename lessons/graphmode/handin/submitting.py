@@ -18,6 +18,7 @@ from graphmode.checking.verdict import Outcome
 from graphmode.handin.feedback import Feedback
 from graphmode.workspace.baseline import Baseline
 from graphmode.workspace.enrolment import Enrolment
+from graphmode.workspace.folder import refuse_course_folder
 from graphmode.workspace.releases import NEVER_COPIED, digest
 from graphmode.workspace.status import LessonStatus, lesson_status, unsaved_answers
 from graphmode.workspace.submissions import LOCAL_TIME, local_copies, submissions_of
@@ -57,6 +58,8 @@ def hand_in(
     lesson: str, notebook: Path, enrolment: Enrolment | None, history: Sequence[str] = ()
 ) -> Receipt:
     """Hand in the notebook as it is saved. A warning never stops that: a deadline may be near."""
+    # Feedback that was written into source/ would be released, with the model answers in it.
+    refuse_course_folder(notebook.parent.parent, "Nothing was handed in.")
     status = lesson_status(lesson, notebook, enrolment)
     if status.problem:
         raise GraphmodeError(f"Nothing was handed in. {status.problem}")

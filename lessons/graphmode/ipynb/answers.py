@@ -111,11 +111,11 @@ class Matching:
         )
 
 
-def _untidied(cells: Sequence[Cell], masters: Sequence[MasterCell]) -> list[Cell]:
+def lines_of(source: str) -> tuple[str, ...]:
     """Editors trim lines and add blank ones on saving. That does not make a cell the student's."""
+    return tuple(filter(None, map(str.rstrip, source.splitlines())))
 
-    def lines(source: str) -> tuple[str, ...]:
-        return tuple(filter(None, map(str.rstrip, source.splitlines())))
 
-    released = {lines(cell.released): cell.released for cell in masters}
-    return [replace(cell, source=released.get(lines(cell.source), cell.source)) for cell in cells]
+def _untidied(cells: Sequence[Cell], masters: Sequence[MasterCell]) -> list[Cell]:
+    released = {lines_of(cell.released): cell.released for cell in masters}
+    return [replace(one, source=released.get(lines_of(one.source), one.source)) for one in cells]

@@ -41,6 +41,7 @@ def write_settings(workspace: Workspace) -> Path:
     hidden += [] if has_exchange else ["assignment-list"]
     disabled = [f"@jupyter/nbgrader:{name}" for name in hidden]
     disabled += ["@jupyterlab/apputils-extension:announcements", "jupyterlab-jupytext"]
+    disabled += ["nbdime-jupyterlab"]
     menus = [_ASSIGNMENT_LIST_MENU] if has_exchange else []
     files: dict[str, Any] = {
         "labconfig/page_config.json": {"disabledExtensions": dict.fromkeys(disabled, True)},
@@ -56,6 +57,7 @@ def write_settings(workspace: Workspace) -> Path:
                     "nbgrader.server_extensions.assignment_list": has_exchange,
                     "jupyterlab_jupytext": False,
                     "jupyter_lsp": False,
+                    "nbdime": False,
                 }
             }
         },

@@ -150,11 +150,20 @@ def changes(made: Sequence[Change]) -> str:
                 lines.append(f"! {new_release_notice(lesson)}")
             case Action.MERGED:
                 lines.append(
-                    f"Updated {lesson}, with your answers and your own cells moved into it. "
+                    f"Updated {lesson}, and kept all that you wrote in it. "
                     f"Your earlier files are in {detail}."
                 )
+                lines += [
+                    f"! You and the new version both changed the cell `{start:.60}`. A note above "
+                    "yours says what to do."
+                    for start in change.conflicts
+                ]
             case Action.REPLACED:
                 lines.append(f"Started {lesson} afresh. The damaged notebook is in {detail}.")
             case Action.SKIPPED:
                 lines.append(f"! {detail}")
+        lines += [
+            f"! {name} is now the new version's. The one that you edited is in {detail}."
+            for name in change.replaced
+        ]
     return "\n".join(lines)

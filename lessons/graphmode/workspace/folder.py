@@ -16,6 +16,7 @@ from graphmode.workspace.enrolment import Enrolment, installed_enrolment
 STATE = ".graphmode"
 _MARKER = Path(STATE, "workspace.json")
 _COURSE = Path(STATE, "course.json")
+_COURSE_FILES = ("gradebook.db", "graphmode_course.json")
 _FORMAT = 1
 
 
@@ -62,10 +63,7 @@ def open_workspace(folder: Path | None = None) -> Workspace:
     root = folder.expanduser().resolve() if folder else _marked(Path.cwd()) or _usual()
     if root.exists() and not root.is_dir():
         raise GraphmodeError(f"{root} is a file. Name a folder to work in, or none.")
-    if (root / "gradebook.db").exists() or (root.parent / "gradebook.db").exists():
-        raise GraphmodeError(
-            f"{root} belongs to an instructor's course. Name another folder to work in."
-        )
+    refuse_course_folder(root, "Name another folder to work in.")
     if (outer := _marked(root)) and root.name in lessons_in(outer):
         root = outer
     workspace = workspace_at(root)
@@ -76,6 +74,17 @@ def open_workspace(folder: Path | None = None) -> Workspace:
         latest = {**_last_used(), str(catalog.PACKAGE): str(root)}
         write_versioned(_last_used_path(), _FORMAT, {"workspaces": latest})
     return workspace
+
+
+def is_course_folder(root: Path) -> bool:
+    """Whether it is an instructor's course, or its source/, or a student's folder in submitted/."""
+    around = [root, *root.parents][: 2 if (root / _MARKER).exists() else 3]
+    return any((folder / name).exists() for folder in around for name in _COURSE_FILES)
+
+
+def refuse_course_folder(root: Path, advice: str) -> None:
+    if is_course_folder(root):
+        raise GraphmodeError(f"{root} belongs to an instructor's course. {advice}")
 
 
 def find_workspace() -> Workspace:

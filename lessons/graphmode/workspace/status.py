@@ -21,7 +21,7 @@ from graphmode.ipynb.saved import (
 )
 from graphmode.workspace.baseline import Baseline
 from graphmode.workspace.enrolment import Enrolment
-from graphmode.workspace.folder import Workspace
+from graphmode.workspace.folder import Workspace, is_course_folder
 from graphmode.workspace.progress import Checked, checks_of
 from graphmode.workspace.releases import Offer, on_offer
 from graphmode.workspace.submissions import submissions_of
@@ -88,7 +88,7 @@ def lesson_status(
     try:
         notebook = read_notebook(path)
         checks = checks_of(lesson, path)
-        baseline = Baseline.read(path.parent)
+        baseline = Baseline.behind(notebook, path.parent)
     except GraphmodeError as error:
         return LessonStatus(lesson, lesson, path, problem=str(error))
     saved_at = path.stat().st_mtime
@@ -130,7 +130,8 @@ def unsaved_answers(status: LessonStatus, history: Sequence[str] = ()) -> list[s
 
 
 def has_new_release(lesson: str, notebook: Path, offer: Offer) -> bool:
-    if not offer.problem and lesson in offer.releases and notebook.parent.name == lesson:
+    is_copy = notebook.parent.name == lesson and not is_course_folder(notebook.parent.parent)
+    if is_copy and not offer.problem and lesson in offer.releases:
         with suppress(OSError, GraphmodeError):
             return not is_current(offer.releases[lesson], notebook)
     return False

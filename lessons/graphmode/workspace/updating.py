@@ -6,16 +6,15 @@ from datetime import datetime
 from enum import StrEnum
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from graphmode.base.errors import GraphmodeError
 from graphmode.base.invocation import command
 from graphmode.base.stored import write_atomically
-from graphmode.ipynb.reading import parse_document
+from graphmode.ipynb.merging import Merged, merge_notebooks
+from graphmode.ipynb.reading import Document, parse_document
 from graphmode.ipynb.saved import grading, sources
 from graphmode.workspace.baseline import Baseline
-from graphmode.workspace.folder import Workspace
-from graphmode.workspace.merging import carry_work
+from graphmode.workspace.folder import Workspace, refuse_course_folder
 from graphmode.workspace.releases import Offer, Release, digest
 
 
@@ -34,11 +33,15 @@ class Change:
     action: Action
     detail: str = ""
     """The folder that keeps the earlier files, or why the lesson was skipped."""
+    conflicts: tuple[str, ...] = ()
+    """The first line of each of the student's cells that could not be merged."""
+    replaced: tuple[str, ...] = ()
+    """The files beside the notebook that both the student and the release changed."""
 
 
 def new_release_notice(lesson: str) -> str:
     return (
-        f"A new version of {lesson} is out. Your work is untouched. To move it into the new "
+        f"A new version of {lesson} is out. Your work is untouched. To merge it with the new "
         f"version, save and close the notebook, then run {command(f'update {lesson}')}."
     )
 
@@ -59,57 +62,74 @@ def bring_in(workspace: Workspace, offer: Offer) -> list[Change]:
 
 
 def _bring_in(release: Release, notebook: Path) -> Action | None:
-    folder = notebook.parent
-    latest, baseline = Baseline.of(release), Baseline.read(folder)
-    present = notebook.exists()
+    folder, content = notebook.parent, _content(notebook)
+    latest, baseline = Baseline.of(release), Baseline.behind(_readable(content), folder)
+    present = content is not None
     if present and is_current(release, notebook):
         _write({k: v for k, v in release.files().items() if not (folder / k).exists()}, folder)
-        if baseline is None:
+        if Baseline.read(folder) != latest:
             latest.write(folder)
         return None
     edited = _edited_files(notebook, baseline, latest)
     if edited and present:
         return Action.KEPT
-    _write({name: one for name, one in release.files().items() if name not in edited}, folder)
-    latest.write(folder)
+    files = {name: one for name, one in release.files().items() if name not in edited}
+    _take(latest, files, parse_document(files[notebook.name]), notebook, content)
     return Action.UPDATED if present else Action.ADDED
 
 
 def is_current(release: Release, notebook: Path) -> bool:
-    latest, baseline = Baseline.of(release), Baseline.read(notebook.parent)
+    work = _readable(_content(notebook))
+    latest, baseline = Baseline.of(release), Baseline.behind(work, notebook.parent)
     if baseline is not None:
         return baseline.digests == latest.digests
     # Someone else made this copy. It is current if it holds all that the lesson itself says.
-    work = _readable(notebook)
     fixed = [cell for cell in latest.cells if not grading(cell).get("solution")]
     return work is not None and set(sources({"cells": fixed})) <= set(sources(work))
 
 
 def update(release: Release, notebook: Path) -> Change | None:
-    """Take the latest release, with the student's work moved into it and their files kept."""
-    folder = notebook.parent
-    work = _readable(notebook)
-    if not notebook.exists() or work is not None:
+    """Take the latest release, merged with the student's work, and keep their earlier files."""
+    folder, content = notebook.parent, _content(notebook)
+    refuse_course_folder(folder.parent, "Nothing was updated. A student's update would undo edits.")
+    work = _readable(content)
+    if content is None or work is not None:
         action = _bring_in(release, notebook)
         if action is not Action.KEPT:
             return Change(release.lesson, action) if action else None
-    latest, baseline = Baseline.of(release), Baseline.read(folder)
+    latest, baseline, files = Baseline.of(release), Baseline.behind(work, folder), release.files()
+    merged = Merged(parse_document(files[notebook.name]), ())
+    if work is not None:
+        old = {"cells": baseline.cells} if baseline else None
+        merged = merge_notebooks(old, merged.notebook, work)
     edited = _edited_files(notebook, baseline, latest)
     earlier = _new_folder(folder / "earlier")
     _write({name: (folder / name).read_bytes() for name in edited}, earlier)
-    files = release.files()
     for name in edited - {notebook.name}:
         if baseline and baseline.digests.get(name) == latest.digests[name]:
             del files[name]
-    if work is not None:
-        merged = parse_document(files[notebook.name])
-        merged["cells"] = carry_work(
-            work["cells"], baseline.cells if baseline else None, latest.cells
+    _take(latest, files, merged.notebook, notebook, content)
+    replaced = tuple(sorted(edited.intersection(files) - {notebook.name}))
+    action = Action.MERGED if work else Action.REPLACED
+    return Change(release.lesson, action, str(earlier), merged.conflicts, replaced)
+
+
+def _take(
+    latest: Baseline, files: dict[str, bytes], new: Document, notebook: Path, seen: bytes | None
+) -> None:
+    """In an order that lets a second run finish the job, wherever the first was killed."""
+    folder = notebook.parent
+    for baseline in filter(None, [Baseline.read(folder), latest]):
+        baseline.keep(folder)
+    _write({name: one for name, one in files.items() if name != notebook.name}, folder)
+    text = json.dumps(latest.stamped(new, notebook.name), indent=1) + "\n"
+    if _content(notebook) != seen:
+        raise GraphmodeError(
+            f"{notebook} was saved while it was being updated, and stays as it was saved. Close "
+            f"it, then run {command(f'update {folder.name}')}."
         )
-        files[notebook.name] = (json.dumps(merged, indent=1) + "\n").encode()
-    _write(files, folder)
+    write_atomically(notebook, text.encode())
     latest.write(folder)
-    return Change(release.lesson, Action.MERGED if work else Action.REPLACED, str(earlier))
 
 
 def _edited_files(notebook: Path, baseline: Baseline | None, latest: Baseline) -> set[str]:
@@ -121,7 +141,7 @@ def _edited_files(notebook: Path, baseline: Baseline | None, latest: Baseline) -
         if not path.exists():
             continue
         if path == notebook:
-            work = _readable(path)
+            work = _readable(path.read_bytes())
             untouched = work is not None and any(one.matches(work) for one in versions)
         else:
             untouched = digest(path.read_bytes()) in [one.digests.get(name) for one in versions]
@@ -130,10 +150,14 @@ def _edited_files(notebook: Path, baseline: Baseline | None, latest: Baseline) -
     return edited
 
 
-def _readable(notebook: Path) -> dict[str, Any] | None:
+def _content(notebook: Path) -> bytes | None:
+    return notebook.read_bytes() if notebook.exists() else None
+
+
+def _readable(content: bytes | None) -> Document | None:
     try:
-        return parse_document(notebook.read_bytes())
-    except (FileNotFoundError, ValueError):
+        return parse_document(content or b"")
+    except ValueError:
         return None
 
 
