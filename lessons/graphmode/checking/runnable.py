@@ -1,29 +1,19 @@
 """The student's graph, as the judge holds it."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from typing import Any
 
-from graphmode.base.runtime import chosen_device, tf, tf2
+from graphmode.base.runtime import chosen_device, tf
 from graphmode.checking import structure
+from graphmode.checking.blame import GraphError, blaming_the_graph
 from graphmode.checking.codec import decode
 from graphmode.checking.evidence import Ref, SealedEvidence, VariableRef
 from graphmode.checking.mistakes import Failed
 from graphmode.checking.screening import screen, silenced
 
+__all__ = ["RUN_SECONDS", "GraphError", "RunnableGraph"]
+
 RUN_SECONDS = 15
-
-
-class GraphError(Exception):
-    """TensorFlow refused to import or run the student's graph. Its error is the cause."""
-
-
-@contextmanager
-def _blaming_the_graph() -> Iterator[None]:
-    try:
-        yield
-    except (tf.errors.OpError, ValueError) as error:
-        raise GraphError from error
 
 
 class RunnableGraph:
@@ -54,14 +44,14 @@ class RunnableGraph:
         for target, value in {**(feeds or {}), **by_name}.items():
             _pair_up(self._resolve(target), value, feed_dict)
         names = tf.nest.map_structure(_fetch_name, self._resolve(fetches))
-        with _blaming_the_graph():
+        with blaming_the_graph(RUN_SECONDS):
             return self._session.run(names, feed_dict)
 
     def restart(self, *, initialize: bool = True) -> None:
         """Open a new session: variables and random ops begin again."""
         self.close()
         graph = self.imported()
-        with _blaming_the_graph():
+        with blaming_the_graph(RUN_SECONDS):
             self._session = tf.Session(graph=graph, config=_configuration(self._cpu_devices))
             for initializers in self._initializer_rounds() if initialize else ():
                 self._session.run(initializers)
@@ -99,7 +89,7 @@ class RunnableGraph:
     def imported(self) -> Any:
         if self._imported is None:
             graph = tf.Graph()
-            with _blaming_the_graph(), graph.as_default():
+            with blaming_the_graph(RUN_SECONDS), graph.as_default():
                 tf.import_graph_def(silenced(self.graph_def), name="")
             self._imported = graph
         return self._imported
@@ -129,9 +119,6 @@ class RunnableGraph:
 
 def _configuration(cpu_devices: int) -> Any:
     on_gpu = chosen_device() == "gpu"
-    if on_gpu:
-        # TF32 keeps ten bits of mantissa, far fewer than the comparisons expect.
-        tf2.config.experimental.enable_tensor_float_32_execution(False)
     # One thread makes the order of ops repeatable, and tiny graphs gain nothing from more.
     config = tf.ConfigProto(
         device_count={"CPU": cpu_devices, "GPU": int(on_gpu)},
