@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from graphmode.base.errors import GraphmodeError
-from graphmode.checking.check import check_hidden_cases, check_visible
+from graphmode.checking.check import check_all
 from graphmode.checking.exercise import Answer, Case
 from graphmode.exercises.registry import module_from_source
 from graphmode.notebook.checks import exercise_here
 from graphmode.views.verdict_view import show_verdict
 from graphmode.workspace.running import current_lesson
+from graphmode_autograde.secret import secret_of
 
 F = TypeVar("F", bound=Answer)
 
@@ -35,7 +36,7 @@ class Key:
         return answer
 
     def wrong(self, mistake: str | None = None) -> Callable[[F], F]:
-        """The visible check must name `mistake`. With none, the answer only has to fail."""
+        """The visible check must name `mistake`, which may be two names. With none, it fails."""
 
         def register(answer: F) -> F:
             self.wrong_answers.append((answer, mistake))
@@ -65,15 +66,9 @@ def check_with_key(exercise_id: str, namespace: dict[str, Any]) -> None:
     """Show a failure on the hidden cases, unless the visible check has shown one already."""
     exercise, answer = exercise_here(exercise_id), namespace.get(exercise_id)
     lesson = current_lesson() or type(exercise).__module__.rpartition(".l")[2]
-    key = find_key(exercise_id, lesson, _course_key_above(Path.cwd(), lesson))
-    verdict = check_hidden_cases(exercise, answer, key.hidden_cases())
-    if not verdict.passed and check_visible(exercise, answer).passed:
+    course = next((up for up in Path.cwd().parents if (up / "nbgrader_config.py").is_file()), None)
+    own = course and course / "keys" / f"{lesson}.py"
+    key = find_key(exercise_id, lesson, own.read_text("utf-8-sig") if own and own.is_file() else "")
+    verdict = check_all(exercise, answer, key.hidden_cases(), secret_of(course))
+    if verdict.hidden:
         show_verdict(verdict)
-
-
-def _course_key_above(folder: Path, lesson: str) -> str:
-    for course in folder.parents:
-        path = course / "keys" / f"{lesson}.py"
-        if (course / "nbgrader_config.py").is_file() and path.is_file():
-            return path.read_text(encoding="utf-8-sig")
-    return ""

@@ -8,6 +8,7 @@ OLD_NAMES = {
     "checking.exercise:NOT_RUN": ".checking.mistakes",
     "checking.exercise:NO_RETURN": ".checking.mistakes",
     "checking.exercise:WRONG_GRAPH": ".checking.mistakes",
+    "checking.expectations:describe_shape": ".checking.comparison",
     "checking.instruments:BaseSession": ".base.sessions",
     "checking.instruments:SessionLog": ".base.sessions",
     "checking.instruments:watch_sessions": ".base.sessions",

@@ -231,6 +231,21 @@ def exercises():
     return found
 
 
+def cases():
+    """An instructor's own key for a shipped exercise has cases of these forms."""
+    from graphmode.catalog import lesson_names
+    from graphmode.checking.registry import lesson_exercises
+
+    from graphmode_autograde.key import lesson_keys
+
+    return {
+        name: [case.to_bytes().hex() for case in (*check.cases(), *keys[name].hidden_cases())]
+        for lesson in lesson_names()
+        for keys in [lesson_keys(lesson)]
+        for name, check in lesson_exercises(lesson).items()
+    }
+
+
 def main(version):
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -246,6 +261,7 @@ def main(version):
             "modules.json": json.dumps(module_names(), indent=1),
             "commands.json": json.dumps(command_options(), indent=1),
             "exercises.json": json.dumps(exercises(), indent=1),
+            "cases.json": json.dumps(cases(), indent=1),
             "status.json": json.dumps(make_workspace(root, course, mixed), indent=1),
         }
         target = Path(__file__).with_name(f"{version}.zip")

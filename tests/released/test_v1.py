@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -16,6 +17,8 @@ import nbformat
 import pytest
 import typer
 
+from graphmode.checking.check import check_hidden_cases
+from graphmode.checking.exercise import Case
 from graphmode.exercises.registry import lesson_exercises
 from graphmode_autograde.authoring.answers import run_source
 from graphmode_autograde.authoring.execution import executed
@@ -28,6 +31,7 @@ LESSON = "01_imperative_vs_declarative"
 FIXTURES = zipfile.ZipFile(Path(__file__).with_name("v1.zip"))
 
 
+@cache
 def recorded(name):
     return json.loads(FIXTURES.read(f"{name}.json"))
 
@@ -148,7 +152,7 @@ def test_every_command_keeps_its_options():
 
 
 @pytest.mark.parametrize("lesson", recorded("exercises"))
-def test_exercises_keep_their_ids_points_mistakes_and_right_answers(lesson):
+def test_exercises_keep_their_ids_points_mistakes_cases_and_right_answers(lesson):
     then, checks, keys = (
         recorded("exercises")[lesson],
         lesson_exercises(lesson),
@@ -158,6 +162,9 @@ def test_exercises_keep_their_ids_points_mistakes_and_right_answers(lesson):
     assert set(then["mistakes"]) <= {name for one in checks.values() for name in one.mistakes()}
     namespace = setup_namespace(nbformat.read(solution_path(lesson), 4))
     for name, sources in then["right"].items():
+        cases = [Case.from_bytes(bytes.fromhex(case)) for case in recorded("cases")[name]]
+        solution = run_source(sources[0], namespace)[name]
+        assert check_hidden_cases(checks[name], solution, cases).passed, name
         for source in sources:
             verdict = verdict_on(checks[name], keys[name], run_source(source, namespace)[name])
             assert verdict.passed, f"{source}\n{verdict}"

@@ -1,19 +1,23 @@
 """Proves that an exercise's check passes the right answers and names the wrong ones."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from graphmode.base.runtime import tf
-from graphmode.checking.check import check_hidden_cases, check_visible
-from graphmode.checking.exercise import Answer, Exercise
-from graphmode.checking.judge import BrokenCheck
+from graphmode.checking.check import check_all, check_visible
+from graphmode.checking.comparison import agree
+from graphmode.checking.dials import Dial, singles
+from graphmode.checking.exercise import Answer, Case, Exercise
+from graphmode.checking.formula import Dialled
+from graphmode.checking.judge import BrokenCheck, fresh_case
 from graphmode.checking.verdict import Outcome, Verdict
 from graphmode.checking.wording import as_text
 from graphmode_autograde.authoring.answers import run_source, sample_answers
 from graphmode_autograde.authoring.withheld import as_released
 from graphmode_autograde.key import Key
+from graphmode_autograde.secret import WITHOUT_A_COURSE
 
 MIN_RIGHT_ANSWERS = 2
 MIN_NAMED_MISTAKES = 3
@@ -30,10 +34,11 @@ _NONSENSE: dict[str, Answer] = {
 }
 
 
-def verdict_on(exercise: Exercise, key: Key, answer: Any) -> Verdict:
-    """The verdict that grading gives: the visible cases, and then the hidden ones."""
-    verdict = check_visible(exercise, answer)
-    return check_hidden_cases(exercise, answer, key.hidden_cases()) if verdict.passed else verdict
+def verdict_on(
+    exercise: Exercise, key: Key, answer: Any, secret: str = WITHOUT_A_COURSE
+) -> Verdict:
+    """The verdict that grading gives."""
+    return check_all(exercise, answer, key.hidden_cases(), secret)
 
 
 def exercise_problems(
@@ -42,11 +47,13 @@ def exercise_problems(
     """`solution` is the answer cell's text, and `namespace` what the first cell defines."""
 
     def grade(source: str) -> Verdict:
-        return verdict_on(exercise, key, run_source(source, namespace).get(exercise.id))
+        # Each answer meets other fresh inputs, so that no verdict rests on one lucky draw.
+        return verdict_on(exercise, key, run_source(source, namespace).get(exercise.id), source)
 
     yield from _missing_parts(exercise, key)
     subject = "the solution"
     try:
+        yield from _confusable_dials(exercise)
         if not (verdict := grade(solution)).passed:
             yield f"the solution does not pass:\n{as_text(verdict)}"
         subject = "the stub"
@@ -57,7 +64,9 @@ def exercise_problems(
             verdict = grade(sample.source)
             if verdict.passed != sample.right:
                 yield f"{subject} gets the opposite verdict:\n{as_text(verdict)}"
-            elif sample.mistake and (verdict.mistake != sample.mistake or verdict.hidden):
+            elif sample.mistake and (
+                set(verdict.mistakes) != set(sample.mistake.split()) or verdict.hidden
+            ):
                 yield f"{subject} is not named {sample.mistake} when visible:\n{as_text(verdict)}"
         for name, answer in _NONSENSE.items():
             subject = f"an answer that returns {name}"
@@ -79,3 +88,41 @@ def _missing_parts(exercise: Exercise, key: Key) -> Iterator[str]:
         yield f"its key needs at least {MIN_RIGHT_ANSWERS} other right answers"
     if len({mistake for _, mistake in key.wrong_answers if mistake}) < MIN_NAMED_MISTAKES:
         yield f"its key needs wrong answers for at least {MIN_NAMED_MISTAKES} named mistakes"
+
+
+def unproved_mistakes(mistakes: Iterable[str], keys: Iterable[Key]) -> Iterator[str]:
+    proved = {
+        name for key in keys for _, names in key.wrong_answers for name in (names or "").split()
+    }
+    for name in sorted(set(mistakes) - proved):
+        yield f"no wrong answer in a key proves the mistake {name}"
+
+
+def _confusable_dials(exercise: Exercise) -> Iterator[str]:
+    """On the visible cases, each slip must differ from the right result and from the others."""
+    if not isinstance(exercise, Dialled):
+        return
+    cases = [*exercise.cases()]
+    cases += filter(None, (fresh_case(exercise, case) for case in [*cases]))
+
+    def predicted(dial: Dial, case: Case) -> Any:
+        try:
+            with np.errstate(all="ignore"):
+                result = exercise.predict(dial, case)
+                parts = result if isinstance(result, dict) else {"": result}
+                return {name: part() if callable(part) else part for name, part in parts.items()}
+        except Exception as error:
+            if dial is right:
+                raise BrokenCheck(f"the reference raises {error!r:.300}") from error
+            return "raises"
+
+    right = Dial()
+    results = [("the right result", [predicted(right, case) for case in cases])]
+    for name in sorted(right.met.keys() - exercise.mistakes().keys()):
+        yield f"the dial {name} is no mistake's name"
+    for setting in singles([right.met]):
+        (name,), found = setting, [predicted(Dial(setting), case) for case in cases]
+        for other, theirs in results:
+            if other != name and agree(found, theirs, exercise.rtol, exercise.atol, nan=True):
+                yield f"the visible cases cannot tell {name} from {other}"
+        results.append((name, found))

@@ -14,7 +14,15 @@ from typing import TYPE_CHECKING, Any
 
 from graphmode.base import catalog
 from graphmode.base.errors import GraphmodeError
-from graphmode.exercises.registry import COURSE_EXERCISES, course_exercises_in, lesson_exercises
+from graphmode.checking.catalogue import mistakes_of
+from graphmode.checking.mistakes import Mistake
+from graphmode.checking.text import SHARED
+from graphmode.exercises.registry import (
+    COURSE_EXERCISES,
+    course_exercises_in,
+    lesson_exercises,
+    module_from_source,
+)
 from graphmode.ipynb import layout
 from graphmode_autograde.authoring import hygiene
 from graphmode_autograde.authoring.answers import run_source
@@ -25,7 +33,7 @@ from graphmode_autograde.authoring.build import (
     read_notebook,
 )
 from graphmode_autograde.authoring.execution import notebook_problems
-from graphmode_autograde.authoring.soundness import exercise_problems
+from graphmode_autograde.authoring.soundness import exercise_problems, unproved_mistakes
 from graphmode_autograde.authoring.withheld import released
 from graphmode_autograde.content import solution_path
 from graphmode_autograde.key import lesson_keys
@@ -73,7 +81,13 @@ def verify(
             count = len(layout.exercise_ids(lesson.source))
             report(f"{'✗' if found else '✓'} {lesson.name}: {count} exercise{'s' * (count != 1)}")
             problems += [f"{lesson.name}: {problem}" for problem in found]
-    return problems + ([] if course else _repeated_ids())
+    if not course:
+        keys = [key for name in authored_lessons() for key in lesson_keys(name).values()]
+        problems += [
+            *_repeated_ids(),
+            *unproved_mistakes(() if lessons else mistakes_of(SHARED), keys),
+        ]
+    return problems
 
 
 def lesson_problems(lesson: Lesson) -> Iterator[str]:
@@ -85,6 +99,7 @@ def lesson_problems(lesson: Lesson) -> Iterator[str]:
     names = layout.exercise_ids(lesson.source)
     if not lesson.folder:
         yield from (f"{name} has no cell in the lesson" for name in exercises.keys() - set(names))
+    yield from unproved_mistakes(_own_mistakes(lesson), keys.values())
     namespace = setup_namespace(lesson.source)
     for name in names:
         if name not in exercises or name not in keys:
@@ -120,13 +135,25 @@ def _load(name: str, course: Course | None) -> Lesson:
     )
 
 
+def _own_mistakes(lesson: Lesson) -> list[str]:
+    """In a course those are the instructor's, since their key may replace a shipped one."""
+    if not lesson.folder:
+        return list(mistakes_of(lesson.name))
+    items = vars(module_from_source(lesson.course_exercises, COURSE_EXERCISES)).values()
+    return [item.name for item in items if isinstance(item, Mistake) and item not in _shipped()]
+
+
+def _shipped() -> list[Mistake]:
+    return [one for name in (SHARED, *authored_lessons()) for one in mistakes_of(name).values()]
+
+
 def _student_texts(lesson: Lesson) -> dict[str, str]:
     cells = released(lesson.source).cells
     texts = {
         f"{lesson.name}.ipynb": "\n".join(cell.source for cell in cells),
         COURSE_EXERCISES: lesson.course_exercises,
     }
-    for path in catalog.PACKAGE.glob(f"*/l{lesson.name}.py"):
+    for path in catalog.PACKAGE.glob(f"*/l{lesson.name}.*"):
         texts[f"{path.parent.name}/{path.name}"] = path.read_text(encoding="utf-8")
     return texts
 

@@ -57,6 +57,7 @@ def _fields(grade: Grade) -> dict[str, Any]:
                 "max_score": exercise.max_score,
                 "verdict": exercise.verdict and exercise.verdict.outcome.value,
                 "mistake": exercise.verdict and exercise.verdict.mistake,
+                "mistakes": list(exercise.verdict.mistakes if exercise.verdict else ()),
             }
             for exercise in grade.exercises
         ],

@@ -1,6 +1,5 @@
 """Our own row for each submission: verdicts, notes, and what exactly was graded."""
 
-from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -42,10 +41,7 @@ def write_finding(
         "fingerprint": result.fingerprint,
         "problem": result.problem and storable(result.problem),
         "notes": [storable(note) for note in result.notes],
-        "verdicts": [
-            {name: storable(value) if isinstance(value, str) else value for name, value in fields}
-            for fields in (asdict(verdict).items() for verdict in verdicts)
-        ],
+        "verdicts": [verdict.stored() for verdict in verdicts],
         "file_name": storable(result.file_name),
         "device": result.device,
         "timestamp": timestamp,

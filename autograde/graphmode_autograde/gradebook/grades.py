@@ -156,7 +156,9 @@ class _Sheet:
         problem = finding.problem if finding else None
         marks = self.marks[notebook_id]
         verdicts = (
-            {each["exercise"]: Verdict(**each) for each in finding.verdicts} if finding else {}
+            {each["exercise"]: Verdict.restored(each) for each in finding.verdicts}
+            if finding
+            else {}
         )
         exercises = tuple(
             self._exercise(part, notebook_id, verdicts.get(part.id), bool(problem))

@@ -11,6 +11,7 @@ from graphmode.exercises.registry import COURSE_EXERCISES
 from graphmode.ipynb.reading import read_cells
 from graphmode.ipynb.roles import MasterCell, Role, master_cell
 from graphmode_autograde.grading.code_version import code_version
+from graphmode_autograde.secret import WITHOUT_A_COURSE
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Assignment:
     files: Mapping[str, bytes] = field(default_factory=dict)
     """What was released beside the notebook."""
     course_keys: str = ""
+    secret: str = WITHOUT_A_COURSE
 
     @property
     def exercises(self) -> list[str]:
@@ -38,7 +40,7 @@ class Assignment:
             if cell.kind == "code" or cell.grade_id
         ]
         files = {name: sha256(data).hexdigest() for name, data in self.files.items()}
-        parts = [code_version(self.lesson), cells, files, self.course_keys]
+        parts = [code_version(self.lesson), cells, files, self.course_keys, self.secret]
         return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 

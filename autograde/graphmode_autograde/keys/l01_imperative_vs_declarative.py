@@ -345,3 +345,9 @@ def threshold(top: Tensor, bottom: Tensor) -> Tensor:
 def infinities_replaced(top: Tensor, bottom: Tensor) -> Tensor:
     ratio = top / bottom
     return tf.where(tf.is_inf(ratio), tf.zeros_like(ratio), ratio)
+
+
+@safe_ratio.wrong("nan_replaced_only")
+def nan_replaced(top: Tensor, bottom: Tensor) -> Tensor:
+    ratio = top / bottom
+    return tf.where(tf.is_nan(ratio), tf.zeros_like(ratio), ratio)

@@ -66,6 +66,11 @@ def mean_square(weights: list[Tensor], scale: float) -> Tensor:
     return scale * sum(tf.reduce_mean(tf.square(w)) for w in weights) / 2
 
 
+@l2_penalty.wrong("mean_for_sum missing_half")
+def mean_square_without_the_half(weights: list[Tensor], scale: float) -> Tensor:
+    return scale * sum(tf.reduce_mean(tf.square(w)) for w in weights)
+
+
 @l2_penalty.wrong("one_tensor_only")
 def first_tensor(weights: list[Tensor], scale: float) -> Tensor:
     return scale * tf.nn.l2_loss(weights[0])
@@ -398,3 +403,8 @@ def adam_first(data_loss: Tensor, learning_rate: float, decay: float) -> Any:
     weights = [v for v in tf.trainable_variables() if len(v.shape) > 1]
     shrink_op = [w.assign(w * (1 - learning_rate * decay)) for w in weights]
     return tf.train.AdamOptimizer(learning_rate).minimize(data_loss), shrink_op
+
+
+@elastic_regularizer.wrong("l2_part_halved")
+def half_of_l2_loss_again(l1_scale: float, l2_scale: float) -> Any:
+    return lambda w: l1_scale * tf.reduce_sum(tf.abs(w)) + l2_scale * tf.nn.l2_loss(w) / 2

@@ -13,6 +13,7 @@ from graphmode_autograde.files import plain_files
 from graphmode_autograde.gradebook import tables
 from graphmode_autograde.gradebook.rubric import read_rubric
 from graphmode_autograde.grading.assignment import Assignment
+from graphmode_autograde.secret import secret_of
 
 
 def released_assignment(course: Course, lesson: str) -> Assignment:
@@ -38,7 +39,9 @@ def released_assignment(course: Course, lesson: str) -> Assignment:
         if not name.endswith(".ipynb") and "__pycache__" not in name
     }
     master = tuple(master_cell(cell, sources) for cell in cells)
-    return Assignment(lesson, master, files, _text_of(course.keys / f"{lesson}.py"))
+    return Assignment(
+        lesson, master, files, _text_of(course.keys / f"{lesson}.py"), secret_of(course.root)
+    )
 
 
 def _text_of(path: Path) -> str:

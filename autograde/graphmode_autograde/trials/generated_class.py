@@ -50,6 +50,6 @@ def _pick(answers: list[SampleAnswer], skill: float, chance: random.Random) -> S
         return chance.choice([answer for answer in answers if answer.right])
     if chance.random() < 0.15:
         return None
-    named = [answer for answer in answers if answer.mistake]
+    named = [answer for answer in answers if answer.mistake and " " not in answer.mistake]
     # A real class shares a few favourite mistakes, and keys list the commonest first.
     return chance.choices(named, [1 / rank for rank in range(1, len(named) + 1)])[0]

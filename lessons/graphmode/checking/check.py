@@ -1,29 +1,38 @@
 """A whole check in one process, as a notebook and `verify` run it."""
 
 from collections.abc import Sequence
+from functools import partial
+from itertools import count
 from typing import Any
 
 from graphmode.checking.exercise import Case, Exercise
-from graphmode.checking.judge import OnMark, judge_case
+from graphmode.checking.judge import Judge, OnMark
 from graphmode.checking.probe import observe
-from graphmode.checking.verdict import Verdict, overall
+from graphmode.checking.verdict import Verdict
 
 
 def check_visible(
     exercise: Exercise, answer: Any, *, echo: bool = False, on_mark: OnMark | None = None
 ) -> Verdict:
     """With `echo`, what the answer prints for the first case is shown."""
-    verdicts = (
-        judge_case(
-            exercise, case, observe(exercise, answer, case, echo=echo and not n), on_mark=on_mark
-        )
-        for n, case in enumerate(exercise.cases())
+    calls = count()
+    judge = Judge(
+        exercise,
+        lambda case: observe(exercise, answer, case, echo=echo and not next(calls)),
+        on_mark=on_mark,
     )
-    return overall(exercise.id, verdicts)
+    return judge.verdict(exercise.cases())
 
 
 def check_hidden_cases(exercise: Exercise, answer: Any, cases: Sequence[Case]) -> Verdict:
-    verdicts = (
-        judge_case(exercise, case, observe(exercise, answer, case), hidden=True) for case in cases
+    return Judge(exercise, partial(observe, exercise, answer)).verdict([], cases)
+
+
+def check_all(exercise: Exercise, answer: Any, hidden: Sequence[Case], secret: str = "") -> Verdict:
+    """The verdict that grading gives: the visible cases, and then the hidden ones."""
+    judge, visible = (
+        Judge(exercise, partial(observe, exercise, answer), secret=secret),
+        exercise.cases(),
     )
-    return overall(exercise.id, verdicts)
+    verdict = judge.verdict(visible)
+    return judge.verdict(visible, hidden) if verdict.passed else verdict

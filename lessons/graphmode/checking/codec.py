@@ -11,7 +11,9 @@ from typing import Any, TypeVar
 import msgpack
 import numpy as np
 
-_ARRAY, _SCALAR, _TUPLE, _SET, _RECORD = range(5)
+from graphmode.checking.text import Text, from_stored, to_stored
+
+_ARRAY, _SCALAR, _TUPLE, _SET, _RECORD, _TEXT = range(6)
 _ARRAY_KINDS = "biufcSU"
 _records: dict[str, type] = {}
 
@@ -56,6 +58,8 @@ def encode(value: Any, convert: Callable[[Any], Any] = lambda item: item) -> byt
             return dict(item)
         if isinstance(item, list | range):
             return list(item)
+        if isinstance(item, Text):
+            return msgpack.ExtType(_TEXT, pack(to_stored(item)))
         if isinstance(item, str):
             return str.__str__(item)
         if _records.get(type(item).__name__) is not type(item):
@@ -86,6 +90,8 @@ def _unpack(data: bytes, depth: int) -> Any:
                 raise TypeError(dtype)
             array = np.frombuffer(raw, dtype).reshape(shape).copy()
             return array if code == _ARRAY else array[()]
+        if code == _TEXT:
+            return from_stored(parts)
         if code == _RECORD:
             return _records[parts[0]](*parts[1:])
         return {_TUPLE: tuple, _SET: set}[code](parts)

@@ -1,13 +1,15 @@
 """What a probe hands to the judge, and how it becomes data."""
 
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from graphmode.base.runtime import Tensor, tf, tf2
 from graphmode.checking.codec import encode, portable
 from graphmode.checking.mistakes import WRONG_GRAPH, Failed
 from graphmode.checking.structure import pruned
+from graphmode.explanations.origin import line_of
 
 Shape = tuple[int | None, ...] | None
 
@@ -49,6 +51,15 @@ class SealedEvidence:
     graph_def: bytes
     variables: list[VariableRef]
     items: bytes
+    lines: dict[str, str] = field(default_factory=dict)
+    """The student's line that built each node."""
+
+    def line_behind(self, error: BaseException) -> str:
+        """For a run that failed. An op in a branch or a loop's body has the line of that."""
+        named = getattr(getattr(error, "node_def", None), "name", "")
+        nodes = [named, *re.findall(r"\{\{node ([^}]+)\}\}", str(error))]
+        scopes = [node.rsplit("/", up)[0] for up in range(4) for node in nodes]
+        return next((str(self.lines[name])[:400] for name in scopes if name in self.lines), "")
 
 
 class Evidence:
@@ -73,7 +84,9 @@ class Evidence:
         graph_def = pruned(sealer.graph.as_graph_def(), sealer.nodes)
         # Equal graphs give equal bytes, so that a grader can reuse a verdict.
         data = graph_def.SerializeToString(deterministic=True)
-        return SealedEvidence(data, [*sealer.variables.values()], items)
+        ops = (sealer.graph.get_operation_by_name(node.name) for node in graph_def.node)
+        lines = {op.name: line for op in ops if (line := line_of(op))}
+        return SealedEvidence(data, [*sealer.variables.values()], items, lines)
 
 
 class _Sealer:

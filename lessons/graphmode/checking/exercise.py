@@ -5,10 +5,16 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
+import numpy as np
+
+from graphmode.checking import catalogue
 from graphmode.checking.codec import decode, encode
-from graphmode.checking.mistakes import SHARED_MISTAKES, Mistake
+from graphmode.checking.feeds import jittered, slot_of
+from graphmode.checking.mistakes import Mistake
+from graphmode.checking.text import SHARED
 
 if TYPE_CHECKING:
     from graphmode.checking.evidence import Evidence
@@ -54,10 +60,23 @@ class Exercise:
     """Whether the probe runs eagerly instead of in a fresh graph."""
     cpu_devices: ClassVar[int] = 1
     """How many CPU devices the judge's session has."""
+    fed: ClassVar[Sequence[str]] = ()
+    """The inputs whose values only the judge supplies. The probe may use their shapes and types."""
+    batched: ClassVar[Sequence[str]] = ()
+    """Those of `fed` whose first size the graph leaves open."""
+    marks: ClassVar[Mapping[str, Sequence[str]]] = {}
+    """For a mistake, the types of op to flag in a picture of the student's graph."""
+    lesson: ClassVar[str] = ""
+    """For a shipped exercise, whose catalogue gives `hints` and `errors`."""
 
     def __init_subclass__(cls) -> None:
         if "id" not in vars(cls):
             cls.id = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+        if shipped := re.fullmatch(r"graphmode\.exercises\.l(\d\w+)", cls.__module__):
+            cls.lesson = lesson = shipped[1]
+            cls.hints = catalogue.hints_of(lesson, cls.id)
+            cls.errors = catalogue.errors_of(lesson, cls.id)
+            vars(sys.modules[cls.__module__])["__getattr__"] = partial(catalogue.constant, lesson)
 
     def cases(self) -> Sequence[Case]:
         """The visible cases."""
@@ -71,7 +90,20 @@ class Exercise:
         """Raise `Failed` if the evidence shows a wrong answer. Never runs the student's Python."""
         raise NotImplementedError(f"{type(self).__name__} needs a judge method")
 
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        """Other values for inputs in `fed`, on which the same graph must be right too."""
+        return {name: jittered(getattr(case, name), chance) for name in self.fed}
+
+    def blueprint(self, case: Case) -> bytes:
+        """All that the probe may use of a case. Cases that agree in it share one graph."""
+        slots = {name: slot_of(getattr(case, name), name in self.batched) for name in self.fed}
+        return encode({**case.inputs_by_name, **slots}) if slots else case.to_bytes()
+
     def mistakes(self) -> dict[str, Mistake]:
-        """The mistakes of this exercise's module, and those that any exercise can meet."""
-        found = (*SHARED_MISTAKES, *vars(sys.modules[type(self).__module__]).values())
-        return {item.name: item for item in found if isinstance(item, Mistake)}
+        """The shared mistakes, those of the lesson's catalogue, and those of the class's module."""
+        in_module = vars(sys.modules[type(self).__module__]).values()
+        return {
+            **catalogue.mistakes_of(SHARED),
+            **catalogue.mistakes_of(self.lesson),
+            **{item.name: item for item in in_module if isinstance(item, Mistake)},
+        }

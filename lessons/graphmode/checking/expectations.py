@@ -1,23 +1,117 @@
 """Comparisons for judges. Shapes come first, nothing is broadcast, and NaN never passes."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from graphmode.checking.claims import Claim, notes
 from graphmode.checking.codec import Opaque
+from graphmode.checking.comparison import (
+    ANY,
+    ATOL,
+    RTOL,
+    agree,
+    first_difference,
+    how_they_differ,
+    numbers,
+    table,
+)
+from graphmode.checking.dials import Clash, Dial, Setting
 from graphmode.checking.evidence import Ref, VariableRef
-from graphmode.checking.mistakes import NO_RETURN, NOT_RUN, Failed, Mistake
+from graphmode.checking.mistakes import NO_RETURN, NOT_RUN, Failed, name_of
+from graphmode.checking.text import say
 
-RTOL = 1e-4
-ATOL = 1e-5
+Reference: TypeAlias = Callable[[Dial], Any]
+Unless: TypeAlias = Mapping[Any, Any]
+"""From a mistake, or its name, to the value that it gives."""
+
+
+class Mismatch(Failed):
+    """A result that differs from the expected one. `why` is only this case's guess at a name."""
+
+    def __init__(
+        self, claim: Claim, what: str, actual: Any, expected: Any, rtol: float, atol: float
+    ) -> None:
+        self.claim, self.what, self.rtol = claim, what, rtol
+        self.offered: list[Any] = []
+        """The mistakes of `unless`."""
+        self.symptom: str | None = None
+        """A mistake that can be seen directly, to be named if no dial explains the result."""
+        got, wanted = numbers(actual), numbers(expected)
+        self.values = None if got is None or wanted is None else (got, wanted)
+        if got is None or wanted is None:
+            self.clause = "{} is not the expected one"
+            detail = say("expected {!r:.300}, got {!r:.300}", _plain(expected), _plain(actual))
+            super().__init__(say(self.clause, what), detail)
+            return
+        self.clause = how_they_differ([(got, wanted)], rtol)[0]
+        super().__init__(say(self.clause, what), first_difference(got, expected, rtol, atol))
+        if got.ndim or wanted.ndim:
+            self.expected, self.actual = table(wanted), table(got)
 
 
 def is_close(actual: Any, expected: Any, *, rtol: float = RTOL, atol: float = ATOL) -> bool:
-    got, wanted = _numbers(actual), _numbers(expected)
-    if got is None or wanted is None or got.shape != wanted.shape:
+    got = numbers(actual)
+    return got is not None and numbers(expected) is not None and agree(got, expected, rtol, atol)
+
+
+def expect_reference(
+    actual: Any,
+    reference: Reference,
+    what: str = "your result",
+    *,
+    rtol: float = RTOL,
+    atol: float = ATOL,
+) -> None:
+    """Fail unless `reference(dial)` gives `actual`. The engine then turns the dials to name why.
+
+    Both may be dicts, from a noun phrase such as "the shadow after update 2" to a value. The
+    first part that differs is shown. A part that is slow to work out may be a function.
+    """
+    if not isinstance(actual, dict):
+        return expect_reference(
+            {what: actual}, lambda dial: {what: reference(dial)}, rtol=rtol, atol=atol
+        )
+
+    def fits(setting: Setting) -> bool:
+        try:
+            return all(
+                agree(actual[name], wanted, rtol, atol, nan=True)
+                for name, wanted in _parts(actual, reference(Dial(setting)))
+            )
+        except Exception:  # The slip would have raised, or clashes, and this answer did not.
+            return False
+
+    dial, differing = Dial(), []
+    for name, wanted in _parts(actual, reference(dial)):
+        notes().compared.append((name, actual[name], wanted))
+        if not agree(actual[name], wanted, rtol, atol):
+            differing.append((name, wanted))
+    claim = Claim(dial.met, fits)
+    for name, wanted in differing:
+        got = actual[name]
+        while _are_alike_lists(got, wanted):
+            parts = zip(got, wanted, strict=True)
+            got, wanted = next(pair for pair in parts if not agree(*pair, rtol, atol))
+        if numbers(wanted) is not None:
+            as_numbers(got, name)
+        raise Mismatch(claim, name, got, wanted, rtol, atol)
+    notes().passed.append(claim)
+    return None
+
+
+def raising(reference: Reference) -> Claim:
+    """For a case on which the answer raised: the slips that would raise there too."""
+
+    def fits(setting: Setting) -> bool:
+        try:
+            reference(Dial(setting))
+        except Exception as error:
+            return not isinstance(error, Clash)
         return False
-    return bool(np.allclose(got, wanted, rtol=rtol, atol=atol, equal_nan=False))
+
+    return Claim({}, fits)
 
 
 def expect_close(
@@ -25,33 +119,26 @@ def expect_close(
     expected: Any,
     what: str = "your result",
     *,
-    unless: Mapping[Mistake, Any] | None = None,
+    unless: Unless | None = None,
     mark: Any = (),
     rtol: float = RTOL,
     atol: float = ATOL,
 ) -> None:
-    """Fail if the values differ, naming the mistake in `unless` whose value was produced.
+    """Fail if the values differ. A mistake in `unless` is named if no case contradicts it.
 
     A tuple in `unless` gives several values for one mistake. `what` is a singular noun phrase.
     """
+
+    def gives(values: Any) -> bool:
+        ways = values if isinstance(values, tuple) else (values,)
+        return any(is_close(actual, way, rtol=rtol, atol=atol) for way in ways)
+
+    notes().compared.append((what, actual, expected))
+    claim = _listed(unless or {}, gives)
     if is_close(actual, expected, rtol=rtol, atol=atol):
-        return
-    got, wanted = as_numbers(actual, what), np.asarray(expected)
-    why: Mistake | str
-    if got.shape != wanted.shape:
-        why = f"{what} has the wrong shape"
-        detail = f"expected {describe_shape(wanted.shape)}, got {describe_shape(got.shape)}"
-    else:
-        why = _how_values_differ(got, wanted, what)
-        detail = _first_difference(got, wanted, rtol, atol)
-    for mistake, values in (unless or {}).items():
-        candidates = values if isinstance(values, tuple) else (values,)
-        if any(is_close(got, value, rtol=rtol, atol=atol) for value in candidates):
-            why = mistake
-            break
-    if got.ndim == wanted.ndim == 0:
-        raise Failed(why, detail, mark=mark)
-    raise Failed(why, detail, mark=mark, expected=_table(wanted), actual=_table(got))
+        return notes().passed.append(claim)
+    failure = Mismatch(claim, what, as_numbers(actual, what), expected, rtol, atol)
+    raise _guessed(failure, unless or {}, mark)
 
 
 def expect_equal(
@@ -59,44 +146,62 @@ def expect_equal(
     expected: Any,
     what: str = "your result",
     *,
-    unless: Mapping[Mistake, Any] | None = None,
+    unless: Unless | None = None,
     mark: Any = (),
 ) -> None:
     """Like `expect_close`, for names, counts and lists of them. `unless` has one value each."""
     actual, expected = _plain(actual), _plain(expected)
+    claim = _listed(unless or {}, lambda value: actual == _plain(value))
     if actual == expected:
-        return
-    named = (mistake for mistake, value in (unless or {}).items() if actual == _plain(value))
-    why = next(named, f"{what} is not the expected one")
-    raise Failed(why, f"expected {expected!r:.300}, got {actual!r:.300}", mark=mark)
+        return notes().passed.append(claim)
+    failure = Mismatch(claim, what, None, None, 0, 0)
+    failure.detail = say("expected {!r:.300}, got {!r:.300}", expected, actual)
+    raise _guessed(failure, unless or {}, mark)
 
 
 def as_numbers(value: Any, what: str = "your result") -> np.ndarray:
     """The value as an array. Fails if it is anything but numbers."""
-    array = _numbers(value)
+    array = numbers(value)
     if array is not None:
         return array
     if value is None:
-        raise Failed(NO_RETURN if what == "your result" else f"{what} is None")
+        raise Failed(NO_RETURN if what == "your result" else say("{} is None", what))
     parts = value if isinstance(value, list | tuple) else [value]
     if any(isinstance(part, Ref | VariableRef) for part in parts):
         raise Failed(NOT_RUN)
     kind = value.type_name if isinstance(value, Opaque) else type(value).__name__
-    raise Failed(f"{what} is not a number or an array of numbers", f"its type is {kind}")
+    raise Failed(
+        say("{} is not a number or an array of numbers", what), say("its type is {}", kind)
+    )
 
 
-def describe_shape(shape: Any) -> str:
-    if shape is None:
-        return "an unknown shape"
-    return f"shape {list(shape)}" if len(shape) else "a scalar"
+def _parts(actual: Mapping[str, Any], expected: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name in actual:
+        if (part := expected[name]) is not ANY:
+            yield name, part() if callable(part) else part
 
 
-def _numbers(value: Any) -> np.ndarray | None:
-    try:
-        array = np.asarray(value)
-    except ValueError:
-        return None
-    return array if array.dtype.kind in "biuf" else None
+def _are_alike_lists(got: Any, wanted: Any) -> bool:
+    """Lists of arrays of several shapes are compared, and shown, one array at a time."""
+    lists = isinstance(got, list | tuple) and isinstance(wanted, list | tuple)
+    return lists and len(got) == len(wanted) and any(isinstance(x, np.ndarray) for x in wanted)
+
+
+def _listed(unless: Unless, gives: Callable[[Any], bool]) -> Claim:
+    values = {name_of(mistake): value for mistake, value in unless.items()}
+
+    def fits(setting: Setting) -> bool | None:
+        listed = [name for name in setting if name in values]
+        return gives(values[listed[0]]) if len(listed) == len(setting) == 1 else None
+
+    return Claim(dict.fromkeys(values, 1), fits, pairs=False)
+
+
+def _guessed(failure: Mismatch, unless: Unless, mark: Any) -> Mismatch:
+    fitting = (mistake for mistake in unless if failure.claim.fits({name_of(mistake): 0}))
+    failure.why, failure.offered = next(fitting, failure.why), list(unless)
+    failure.mark = Failed("", mark=mark).mark
+    return failure
 
 
 def _plain(value: Any) -> Any:
@@ -106,38 +211,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(part) for key, part in value.items()}
     return [_plain(part) for part in value] if isinstance(value, list | tuple) else value
-
-
-def _how_values_differ(got: np.ndarray, wanted: np.ndarray, what: str) -> str:
-    if np.isnan(got).any():
-        return f"{what} contains NaN"
-    if np.isinf(got).any() and not np.isinf(wanted).any():
-        return f"{what} contains an infinity"
-    if is_close(got, -1.0 * wanted):
-        return f"{what} has the wrong sign"
-    if not got.any():
-        return f"{what} is zero" + (" everywhere" if got.ndim else "")
-    return (
-        f"{what} has the right shape but other values" if got.ndim else f"{what} has another value"
-    )
-
-
-def _first_difference(got: np.ndarray, wanted: np.ndarray, rtol: float, atol: float) -> str:
-    wrong = ~np.isclose(got, wanted, rtol=rtol, atol=atol)
-    index = tuple(int(i) for i in np.argwhere(wrong)[0])
-    values = f"expected {_number(wanted[index])}, got {_number(got[index])}"
-    if not index:
-        return values
-    return f"{wrong.sum()} of {wrong.size} entries differ; at {list(index)}, {values}"
-
-
-def _number(value: Any) -> str:
-    return repr(float(f"{value:.6g}")) if value.dtype.kind == "f" else str(value)
-
-
-def _table(array: np.ndarray) -> str:
-    text = np.array2string(
-        array, precision=4, suppress_small=True, threshold=48, edgeitems=2, max_line_width=60
-    )
-    lines = text.splitlines()
-    return "\n".join(lines if len(lines) <= 12 else [*lines[:11], " ..."])

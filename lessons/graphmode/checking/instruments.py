@@ -7,6 +7,7 @@ import numpy as np
 
 from graphmode.base.runtime import Tensor, tf, tf2
 from graphmode.checking.mistakes import NO_RETURN, NOT_A_TENSOR, WRONG_GRAPH, Failed
+from graphmode.checking.text import say
 
 PROBE_SCOPE = "probe/"
 """Holds the ops that a check adds, so that a picture can leave them out."""
@@ -31,7 +32,7 @@ def require_tensor(value: Any, what: str = "your result") -> Tensor:
     if isinstance(value, tf.Tensor) and tf.is_symbolic_tensor(value):
         return _in_this_graph(value)
     if isinstance(value, np.ndarray | np.generic | float | int | tf.Tensor):
-        raise Failed(NOT_A_TENSOR, f"{what} is of type {type(value).__name__}")
+        raise Failed(NOT_A_TENSOR, say("{} is of type {}", what, type(value).__name__))
     raise _wrong_kind(value, what, "a tensor")
 
 
@@ -50,7 +51,7 @@ def require_op(value: Any, what: str = "your result") -> Tensor:
 def require_parts(value: Any, *names: str) -> Sequence[Any]:
     """The parts of a returned tuple or list, as in `require_parts(result, "loss", "step")`."""
     if not isinstance(value, tuple | list) or len(value) != len(names):
-        raise _wrong_kind(value, "your result", f"the tuple ({', '.join(names)})")
+        raise _wrong_kind(value, "your result", say("the tuple ({})", ", ".join(names)))
     return value
 
 
@@ -76,5 +77,7 @@ def _in_this_graph(item: Tensor) -> Tensor:
 def _wrong_kind(value: Any, what: str, wanted: str) -> Failed:
     if value is None and what == "your result":
         return Failed(NO_RETURN)
-    size = f" of length {len(value)}" if isinstance(value, tuple | list) else ""
-    return Failed(f"{what} is not {wanted}", f"its type is {type(value).__name__}{size}")
+    size = say(" of length {}", len(value)) if isinstance(value, tuple | list) else ""
+    return Failed(
+        say("{} is not {}", what, wanted), say("its type is {}{}", type(value).__name__, size)
+    )

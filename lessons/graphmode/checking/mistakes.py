@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from graphmode.checking.text import SHARED, Text
+
 
 @dataclass(frozen=True)
 class Mistake:
@@ -17,9 +19,9 @@ class Mistake:
 class Failed(Exception):
     """Raised by a probe or a judge when the answer is wrong.
 
-    `why` is a named mistake, or else a clause that says what differs. It is shown for hidden
-    cases too, so the numbers of the case belong in `detail`, which is not. `mark` lists the
-    places to flag in a picture of the student's graph.
+    `why` is a mistake or its name, or else a clause that says what differs. Naming one here
+    claims to have seen it directly. `detail` has the case's numbers, and `mark` the places to flag
+    in a picture of the student's graph.
     """
 
     def __init__(
@@ -39,25 +41,17 @@ class Failed(Exception):
         self.actual = actual
 
 
-NO_RETURN = Mistake(
-    "no_return",
-    "your function returned None",
-    "A function that ends without `return` gives None, however much it built on the way.",
-)
-NOT_A_TENSOR = Mistake(
-    "not_a_tensor",
-    "your function returned a finished value where a tensor was expected",
-    "The check runs your graph later, on inputs of its own. Return the tensor that describes "
-    "the computation, and do not compute it with NumPy or a session.",
-)
-NOT_RUN = Mistake(
-    "not_run",
-    "your function returned a tensor where its value was expected",
-    "A tensor only names a result. A session has to run it before there are any numbers.",
-)
-WRONG_GRAPH = Mistake(
-    "wrong_graph",
-    "your result lives in a different graph from its inputs",
-    "Ops go into the default graph, and the caller has chosen it. Do not open another one.",
-)
+def catalogued(name: str, lesson: str = SHARED) -> Mistake:
+    entry = f"@{lesson}.mistake.{name}"
+    return Mistake(name, Text(f"{entry}.summary"), Text(f"{entry}.explanation"))
+
+
+def name_of(mistake: Mistake | str) -> str:
+    return mistake.name if isinstance(mistake, Mistake) else mistake
+
+
+NO_RETURN = catalogued("no_return")
+NOT_A_TENSOR = catalogued("not_a_tensor")
+NOT_RUN = catalogued("not_run")
+WRONG_GRAPH = catalogued("wrong_graph")
 SHARED_MISTAKES = (NO_RETURN, NOT_A_TENSOR, NOT_RUN, WRONG_GRAPH)

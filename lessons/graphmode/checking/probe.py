@@ -18,6 +18,7 @@ from graphmode.checking.diagnosis import from_error, from_failure
 from graphmode.checking.evidence import SealedEvidence
 from graphmode.checking.exercise import Case, Exercise
 from graphmode.checking.mistakes import Failed
+from graphmode.checking.text import say
 from graphmode.checking.verdict import Outcome, Verdict
 
 SEED = 20151109
@@ -29,11 +30,11 @@ Observation: TypeAlias = SealedEvidence | Verdict
 def observe(exercise: Exercise, answer: Any, case: Case, *, echo: bool = False) -> Observation:
     """Probe one case. With `echo`, what the answer prints is shown."""
     if answer is None:
-        summary = f"there is no function called {exercise.id} yet"
+        summary = say("there is no function called {} yet", exercise.id)
         advice = "Run the cell that defines it, and keep its name."
         return Verdict(exercise.id, Outcome.NOT_ATTEMPTED, summary, explanation=advice)
     if not callable(answer):
-        summary = f"{exercise.id} is no longer a function"
+        summary = say("{} is no longer a function", exercise.id)
         advice = "Something else was given its name. Run the cell that defines it again."
         return Verdict(exercise.id, Outcome.ERROR, summary, explanation=advice)
     try:

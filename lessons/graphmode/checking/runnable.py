@@ -36,6 +36,9 @@ class RunnableGraph:
     def __getitem__(self, name: str) -> Any:
         return self._items[name]
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._items
+
     def run(self, fetches: Any, feeds: Mapping[Any, Any] | None = None, /, **by_name: Any) -> Any:
         """Like `Session.run`, as in `graph.run(["loss", "slopes"], x=case.x)`."""
         if self._session is None:
@@ -55,6 +58,12 @@ class RunnableGraph:
             self._session = tf.Session(graph=graph, config=_configuration(self._cpu_devices))
             for initializers in self._initializer_rounds() if initialize else ():
                 self._session.run(initializers)
+
+    def forget(self) -> None:
+        """Be as if never run. A graph with no state keeps its session, which saves time."""
+        functions = self.graph_def.library.function
+        if self.variables or functions or any(map(_has_state, self.nodes.values())):
+            self.close()
 
     def values(self) -> dict[str, Any]:
         """Every variable's current value, by name."""
@@ -133,6 +142,10 @@ def _configuration(cpu_devices: int) -> Any:
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
     return config
+
+
+def _has_state(node: Any) -> bool:
+    return "seed" in node.attr or "shared_name" in node.attr
 
 
 def _fetch_name(item: Any) -> str:

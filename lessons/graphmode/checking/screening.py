@@ -7,6 +7,7 @@ from typing import Any
 
 from graphmode.base.runtime import tf
 from graphmode.checking.mistakes import Failed
+from graphmode.checking.text import say
 
 MAX_NODES = 20_000
 MAX_CONSTANT_ELEMENTS = 25_000_000
@@ -27,7 +28,7 @@ def screen(graph_def: Any) -> None:
     nodes = _all_nodes(graph_def)
     if len(nodes) > MAX_NODES:
         raise Failed(
-            f"your graph has more than the {MAX_NODES:,} ops that a check will run",
+            say("your graph has more than the {:,} ops that a check will run", MAX_NODES),
             "a Python loop that builds ops adds new ones on every turn",
         )
     for name in functions:
@@ -35,12 +36,12 @@ def screen(graph_def: Any) -> None:
             raise Failed("your graph has a function with the name of an op")
     for node in nodes:
         if node.op not in accepted_ops() and node.op not in functions:
-            raise Failed(_refusal(node.op), f"the op is {node.name!r}, of type {node.op}")
+            raise Failed(_refusal(node.op), say("the op is {!r}, of type {}", node.name, node.op))
         for value in node.attr.values():
             if value.func.name and value.func.name not in functions:
                 raise Failed("your graph calls a function that it does not contain")
             if math.prod(dim.size for dim in value.tensor.tensor_shape.dim) > MAX_CONSTANT_ELEMENTS:
-                raise Failed("your graph holds a huge constant", f"the op is {node.name!r}")
+                raise Failed("your graph holds a huge constant", say("the op is {!r}", node.name))
 
 
 def silenced(graph_def: Any) -> Any:

@@ -2,16 +2,21 @@
 
 from graphmode.base.runtime import Tensor, tf, tf2
 from graphmode.base.sessions import watch_sessions
+from graphmode.checking.claims import rule_out
 from graphmode.checking.codec import Opaque
+from graphmode.checking.comparison import ANY, describe_shape
+from graphmode.checking.dials import Dial
 from graphmode.checking.evidence import Evidence, Ref, VariableRef, static_shape
 from graphmode.checking.exercise import Answer, Case, Exercise
 from graphmode.checking.expectations import (
     as_numbers,
-    describe_shape,
     expect_close,
     expect_equal,
+    expect_reference,
     is_close,
 )
+from graphmode.checking.feeds import jittered
+from graphmode.checking.formula import Dialled, Formula
 from graphmode.checking.instruments import (
     gradients,
     placeholder_like,
@@ -29,11 +34,13 @@ from graphmode.checking.mistakes import (
     Mistake,
 )
 from graphmode.checking.runnable import GraphError, RunnableGraph
+from graphmode.checking.text import say
 
 __all__ = [
-    "NOT_A_TENSOR", "NOT_RUN", "NO_RETURN", "WRONG_GRAPH", "Answer", "Case", "Evidence",
-    "Exercise", "Failed", "GraphError", "Mistake", "Opaque", "Ref", "RunnableGraph", "Tensor",
-    "VariableRef", "as_numbers", "describe_shape", "expect_close", "expect_equal", "gradients",
-    "is_close", "placeholder_like", "random_floats", "require_op", "require_parts",
-    "require_tensor", "static_shape", "tf", "tf2", "watch_sessions",
+    "ANY", "Answer", "Case", "Dial", "Dialled", "Evidence", "Exercise", "Failed", "Formula",
+    "GraphError", "Mistake", "NOT_A_TENSOR", "NOT_RUN", "NO_RETURN", "Opaque", "Ref",
+    "RunnableGraph", "Tensor", "VariableRef", "WRONG_GRAPH", "as_numbers", "describe_shape",
+    "expect_close", "expect_equal", "expect_reference", "gradients", "is_close", "jittered",
+    "placeholder_like", "random_floats", "require_op", "require_parts", "require_tensor",
+    "rule_out", "say", "static_shape", "tf", "tf2", "watch_sessions",
 ]  # fmt: skip

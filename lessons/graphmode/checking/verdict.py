@@ -1,10 +1,14 @@
 """What a check concludes. Imports no TensorFlow, so that reports can read verdicts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from graphmode.checking.codec import portable
+from graphmode.checking.text import from_stored, to_stored
+
+TEXTS = ("summary", "detail", "explanation", "expected", "actual")
 
 
 class Outcome(StrEnum):
@@ -36,13 +40,25 @@ class Verdict:
     """With `expected`, two arrays to show side by side. Both are empty when `detail` suffices."""
     hidden: bool = False
     """Whether the visible cases passed and a hidden one did not."""
+    mistakes: tuple[str, ...] = ()
+    """Every mistake that was named. `mistake` is the first."""
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "mistakes", tuple(self.mistakes or filter(None, [self.mistake])))
         object.__setattr__(self, "outcome", Outcome(self.outcome))
 
     @property
     def passed(self) -> bool:
         return self.outcome is Outcome.PASSED
+
+    def stored(self) -> dict[str, Any]:
+        """As JSON, with ids and values in place of words."""
+        return {**vars(self), **{name: to_stored(getattr(self, name)) for name in TEXTS}}
+
+    @classmethod
+    def restored(cls, fields: Mapping[str, Any]) -> "Verdict":
+        """Version 1 stored English, which is shown as it is."""
+        return cls(**{**fields, **{name: from_stored(fields[name]) for name in TEXTS}})
 
 
 def overall(exercise_id: str, verdicts: Iterable[Verdict]) -> Verdict:

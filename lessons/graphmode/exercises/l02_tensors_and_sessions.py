@@ -7,87 +7,28 @@ import numpy as np
 
 from graphmode.base.tensorflow_private import default_session, eager_mode
 from graphmode.checking.subjects.session_use import (
-    CLOSED_BORROWED_SESSION,
-    SESSION_LEFT_OPEN,
-    VALUE_FETCHED,
-    VALUE_FETCHED_PATTERN,
     require_still_open,
     require_values,
 )
 from graphmode.checking.toolkit import (
-    NO_RETURN,
     Answer,
     Case,
     Evidence,
     Exercise,
     Failed,
-    Mistake,
     RunnableGraph,
     Tensor,
     as_numbers,
     expect_close,
     is_close,
+    say,
     tf,
     watch_sessions,
-)
-
-BUILT_IN_DEFAULT_GRAPH = Mistake(
-    "built_in_default_graph",
-    "your ops went into the caller's default graph",
-    "Making a `tf.Graph()` does not make it the default. Ops join it only inside a block that "
-    "does.",
-)
-GRAPH_NOT_RETURNED = Mistake(
-    "graph_not_returned",
-    "your function returns something other than the graph",
-    "Return the `tf.Graph` object itself. The caller finds the tensors in it by name.",
-)
-OP_NOT_NAMED = Mistake(
-    "op_not_named",
-    "your graph lacks one of the three names",
-    "The graph never sees a Python name. An op gets its name from `name=`, and an operator such "
-    "as `@` has no place for one. A `tf.cast` with nothing to convert makes no op, so its name "
-    "is lost.",
-)
-TENSOR_NAME_FOR_OP = Mistake(
-    "tensor_name_for_op",
-    "your function gives a tensor's name where an op's is needed",
-    "An op's name has no colon. TensorFlow adds `:0`, `:1` and so on to name the op's outputs.",
-)
-DTYPE_INFERRED = Mistake(
-    "dtype_inferred",
-    "your constants are not both float32",
-    "Left to itself, `tf.constant` makes int32 from Python integers, and keeps a NumPy array's "
-    "type. Tell it which type you want.",
-)
-MULTIPLIED_IN_NUMPY = Mistake(
-    "multiplied_in_numpy",
-    "the op `product` does not depend on both of the ops `left` and `right`",
-    "Multiply the tensors that `tf.constant` returned, and not the arrays that you gave it.",
-)
-ENTRYWISE_PRODUCT = Mistake(
-    "entrywise_product",
-    "the matrices are multiplied entry by entry",
-    "That is what `*` and `multiply` do, in TensorFlow and in NumPy. Use the matrix product.",
-)
-CALLERS_GRAPH_RETURNED = Mistake(
-    "callers_graph_returned",
-    "you return the caller's default graph",
-    "Your graph is the default only until its `with` block ends. Keep it in a Python name, and "
-    "return that.",
 )
 
 
 class ProductGraph(Exercise):
     points = 2
-    hints = (
-        "Make the graph first and keep it in a Python name. How did `flour` get into `kitchen`?",
-        "`tf.constant` takes `dtype=` and `name=`, and `tf.matmul` takes `name=` too.",
-    )
-    errors = {
-        DTYPE_INFERRED: r"does not match type|expected to be a \w+ tensor",
-        TENSOR_NAME_FOR_OP: r":\d+. is not a valid",
-    }
 
     def cases(self) -> list[Case]:
         return [
@@ -104,74 +45,37 @@ class ProductGraph(Exercise):
         callers = tf.get_default_graph()
         made = answer(case.left, case.right)
         if callers.get_operations():
-            raise Failed(BUILT_IN_DEFAULT_GRAPH)
+            raise Failed("built_in_default_graph")
         if made is callers:
-            raise Failed(CALLERS_GRAPH_RETURNED)
+            raise Failed("callers_graph_returned")
         if made is None:
-            raise Failed(NO_RETURN)
+            raise Failed("no_return")
         if not isinstance(made, tf.Graph):
-            raise Failed(GRAPH_NOT_RETURNED, f"its type is {type(made).__name__}")
+            raise Failed("graph_not_returned", say("its type is {}", type(made).__name__))
         outputs = {op.name: op.outputs[0] for op in made.get_operations() if op.outputs}
         wanted = ("left", "right", "product")
         if missing := [name for name in wanted if name not in outputs]:
-            raise Failed(OP_NOT_NAMED, f"there is no {missing[0]!r} among {list(outputs)}")
+            raise Failed(
+                "op_not_named", say("there is no {!r} among {}", missing[0], list(outputs))
+            )
         return Evidence(**{name: outputs[name] for name in wanted})
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         left, right = np.array(case.left), np.array(case.right)
         for name in ("left", "right"):
             if graph[name].dtype != "float32":
-                raise Failed(DTYPE_INFERRED, f"{name} is {graph[name].dtype}")
+                raise Failed("dtype_inferred", say("{} is {}", name, graph[name].dtype))
             if not graph.depends_on("product", name):
-                raise Failed(MULTIPLIED_IN_NUMPY, mark=[graph["product"]])
+                raise Failed("multiplied_in_numpy", mark=[graph["product"]])
         got = graph.run(["left", "right", "product"])
         expect_close(got[0], left, "the constant `left`")
         expect_close(got[1], right, "the constant `right`")
-        unless = {ENTRYWISE_PRODUCT: left * right} if left.shape == right.shape else {}
+        unless = {"entrywise_product": left * right} if left.shape == right.shape else {}
         expect_close(got[2], np.einsum("nd,dk->nk", left, right), "`product`", unless=unless)
-
-
-OP_NAME_FOR_TENSOR = Mistake(
-    "op_name_for_tensor",
-    "your function uses the op, or its name, where a tensor is needed",
-    "Running an op gives None. The values belong to its outputs, whose names end in `:0`, `:1` "
-    "and so on.",
-)
-SESSION_FOR_OTHER_GRAPH = Mistake(
-    "session_for_other_graph",
-    "your session runs a different graph from the one that holds the tensor",
-    "A session serves one graph: the one given as `graph=`, or else the default. Every tensor "
-    "knows its own, as `tensor.graph`.",
-)
-FIRST_OUTPUT_ONLY = Mistake(
-    "first_output_only",
-    "you return only the op's first output",
-    "`:0` is one output among several. The op itself can tell you all of them.",
-)
-NO_DEFAULT_SESSION = Mistake(
-    "no_default_session",
-    "`eval` is called while there is no default session",
-    "Having an open session is not enough. It is the default only inside a `with` block that "
-    "makes it so.",
-)
-_RUNNING_ERRORS = {
-    OP_NAME_FOR_TENSOR: r"refers to an Operation, not a Tensor|looks like an \(invalid\) Operation"
-    r"|'Operation' object has no attribute 'eval'",
-    TENSOR_NAME_FOR_OP: r"appears to refer to a Tensor, not an? Operation",
-    SESSION_FOR_OTHER_GRAPH: r"Session graph is empty|not an element of this graph"
-    r"|different from the session's graph",
-    NO_DEFAULT_SESSION: r"No default session",
-    VALUE_FETCHED: VALUE_FETCHED_PATTERN,
-}
 
 
 class OpOutputs(Exercise):
     points = 2
-    hints = (
-        "Find the op first. Which of its attributes lists the tensors that it makes?",
-        "Open a session for `graph` in a `with` block, and run those tensors, not the op.",
-    )
-    errors = _RUNNING_ERRORS
 
     def cases(self) -> list[Case]:
         numbers = [3.0, 1, 4, 1, 5, 9]
@@ -191,55 +95,31 @@ class OpOutputs(Exercise):
         # Tells the None of a fetched op from the None of a missing `return`.
         fetches = [call.fetches for call in log.calls]
         if result is None and any(fetch is op or str(fetch) == case.name for fetch in fetches):
-            raise Failed(OP_NAME_FOR_TENSOR)
+            raise Failed("op_name_for_tensor")
         return Evidence(result=require_values(result), left_open=log.left_open)
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         result, expected = graph["result"], np.split(2 * np.array(case.numbers), case.parts)
         is_list = isinstance(result, list | tuple)
         if is_list and any(value is None for value in result):
-            raise Failed(OP_NAME_FOR_TENSOR)
+            raise Failed("op_name_for_tensor")
         if case.parts > 1 and (is_close(result, expected[0]) or is_close(result, expected[:1])):
-            raise Failed(FIRST_OUTPUT_ONLY)
+            raise Failed("first_output_only")
         if not is_list:
-            raise Failed("your result is not a list", f"its type is {type(result).__name__}")
+            raise Failed("your result is not a list", say("its type is {}", type(result).__name__))
         if len(result) != case.parts:
             raise Failed(
                 "your list does not have one entry for each output",
-                f"expected {case.parts}, got {len(result)}",
+                say("expected {}, got {}", case.parts, len(result)),
             )
         for index, (value, wanted) in enumerate(zip(result, expected, strict=True)):
-            expect_close(value, wanted, f"entry {index} of your list")
+            expect_close(value, wanted, say("entry {} of your list", index))
         if graph["left_open"]:
-            raise Failed(SESSION_LEFT_OPEN)
-
-
-OTHER_SESSION_USED = Mistake(
-    "other_session_used",
-    "the work is done by another session than the one you were given",
-    "A new session for the same graph starts everything again, its random numbers included. "
-    "Use `sess` itself.",
-)
-DEFAULT_NOT_RESTORED = Mistake(
-    "default_not_restored",
-    "the default session is a different one after your function returns",
-    "Other code would now run in it by surprise. A `with` block puts the old default back.",
-)
-REPORT_NOT_CALLED = Mistake(
-    "report_not_called",
-    "`report` is never called",
-    "`report` is a Python function and no part of the graph, so a session cannot run it. "
-    "It takes parentheses to call it.",
-)
+            raise Failed("session_left_open")
 
 
 class CallWithSession(Exercise):
     points = 1
-    hints = (
-        "You cannot reach the `eval` calls to give them `session=`. What do they use without it?",
-        "Look at the last column of the table above.",
-    )
-    errors = {**_RUNNING_ERRORS, REPORT_NOT_CALLED: r'invalid type "function"'}
 
     def cases(self) -> list[Case]:
         return [
@@ -266,11 +146,11 @@ class CallWithSession(Exercise):
             restored = tf.get_default_session() is before
             require_still_open(lent)
         if not used:
-            raise Failed(REPORT_NOT_CALLED)
+            raise Failed("report_not_called")
         if not restored:
-            raise Failed(DEFAULT_NOT_RESTORED)
+            raise Failed("default_not_restored")
         if any(session is not lent for session in used):
-            raise Failed(OTHER_SESSION_USED)
+            raise Failed("other_session_used")
         return Evidence(result=require_values(result), calls=len(used))
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
@@ -279,43 +159,8 @@ class CallWithSession(Exercise):
             raise Failed("`report` is called more than once")
 
 
-SEPARATE_RUNS = Mistake(
-    "separate_runs",
-    "the values of one round come from different draws",
-    "Each `run` or `eval` executes the random ops again. Values agree only if one run fetched "
-    "them all.",
-)
-ONE_DRAW_REPEATED = Mistake(
-    "one_draw_repeated",
-    "every round has the same values",
-    "An op executes once in a run, however often you list its tensor. A new draw takes a new run.",
-)
-LIST_OF_ROUNDS = Mistake(
-    "list_of_rounds",
-    "you return a list of dicts, one for each round",
-    "That is how the runs deliver them. The record is the other way round: one dict, with a list "
-    "for each label.",
-)
-LAST_ROUND_ONLY = Mistake(
-    "last_round_only",
-    "each label has a single value instead of a list of them",
-    "Every round has to add to the label's list, and not replace what is there.",
-)
-ONE_LIST_FOR_ALL = Mistake(
-    "one_list_for_all",
-    "every label has the values of all the labels",
-    "`dict.fromkeys(labels, [])` gives each label the very same list. Make a new one for each.",
-)
-
-
 class RecordRuns(Exercise):
     points = 3
-    hints = (
-        "How many calls of `sess.run` should one round take?",
-        "`sess.run` accepts the whole dict, and returns a dict with the same labels.",
-        "Start with an empty list for each label, and add one value to each after every run.",
-    )
-    errors = {**_RUNNING_ERRORS, CLOSED_BORROWED_SESSION: r"use a closed Session"}
 
     def cases(self) -> list[Case]:
         return [
@@ -344,27 +189,27 @@ class RecordRuns(Exercise):
                 result = answer(session, tensors, case.rounds)
             require_still_open(session)
         if log.opened:
-            raise Failed(OTHER_SESSION_USED)
+            raise Failed("other_session_used")
         return Evidence(result=require_values(result), runs=len(draws))
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         record = graph["result"]
         if isinstance(record, list) and record and all(isinstance(row, dict) for row in record):
-            raise Failed(LIST_OF_ROUNDS)
+            raise Failed("list_of_rounds")
         if not isinstance(record, dict) or record.keys() != case.factors.keys():
             raise Failed("your result is not a dict with the same labels as `tensors`")
         first, *others = (self._draws(record[label], label, case) for label in case.factors)
         shown = {label: np.asarray(record[label], float).round(2).tolist() for label in record}
         if not all(is_close(other, first) for other in others):
             separate = graph["runs"] > case.rounds
-            why = SEPARATE_RUNS if separate else "the values of one round do not belong together"
-            raise Failed(why, f"got {shown}")
+            why = "separate_runs" if separate else "the values of one round do not belong together"
+            raise Failed(why, say("got {}", shown))
         if not graph["runs"] or not np.all((first > 0.999) & (first < 2.001)):
             raise Failed("your record holds values that the session did not compute")
         distinct = len(np.unique(first, axis=0))
         if distinct < case.rounds:
-            why = ONE_DRAW_REPEATED if distinct == 1 else "some rounds repeat an earlier draw"
-            raise Failed(why, f"got {shown}")
+            why = "one_draw_repeated" if distinct == 1 else "some rounds repeat an earlier draw"
+            raise Failed(why, say("got {}", shown))
 
     def _draws(self, values: Any, label: str, case: Case) -> np.ndarray:
         """The random draws that a label's values imply."""
@@ -373,42 +218,25 @@ class RecordRuns(Exercise):
             isinstance(values, list)
             and len(values) == case.rounds * len(case.factors) > case.rounds
         ):
-            raise Failed(ONE_LIST_FOR_ALL, f"{label!r} has {len(values)} values")
+            raise Failed("one_list_for_all", say("{!r} has {} values", label, len(values)))
         array = as_numbers(values, "a label's list")
         if array.shape == tuple(case.shape):
-            raise Failed(LAST_ROUND_ONLY)
+            raise Failed("last_round_only")
         if array.shape != wanted:
             raise Failed(
                 "a label does not have one value for each round",
-                f"the values of {label!r} make shape {list(array.shape)}, not {list(wanted)}",
+                say(
+                    "the values of {!r} make shape {}, not {}",
+                    label,
+                    list(array.shape),
+                    list(wanted),
+                ),
             )
         return array / case.factors[label]
 
 
-MIXED_GRAPHS = Mistake(
-    "mixed_graphs",
-    "your function builds an op on tensors from two graphs",
-    "No op can join two graphs, whichever of them is the default. Only values can travel.",
-)
-CONSTANT_OF_TENSOR = Mistake(
-    "constant_of_tensor",
-    "your function gives a tensor to tf.constant",
-    "A constant is made from numbers, and a tensor has none until a session of its own graph runs "
-    "it.",
-)
-
-
 class ProductAcrossGraphs(Exercise):
     points = 2
-    hints = (
-        "`a.graph` is the graph that holds `a`. How many graphs can one session run?",
-        "Get each tensor's value first. After that you no longer need TensorFlow.",
-    )
-    errors = {
-        MIXED_GRAPHS: r"must be from the same graph",
-        CONSTANT_OF_TENSOR: r"Expected any non-tensor type",
-        **_RUNNING_ERRORS,
-    }
 
     def cases(self) -> list[Case]:
         return [
@@ -431,12 +259,12 @@ class ProductAcrossGraphs(Exercise):
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         a, b = np.array(case.a), np.array(case.b)
-        unless: dict[Mistake, Any] = {}
+        unless: dict[str, Any] = {}
         if a.shape == b.shape == b.T.shape:
-            unless = {ENTRYWISE_PRODUCT: a * b, SESSION_FOR_OTHER_GRAPH: (a @ a, b @ b)}
+            unless = {"entrywise_product": a * b, "session_for_other_graph": (a @ a, b @ b)}
         expect_close(graph["result"], np.einsum("nd,dk->nk", a, b), unless=unless)
         if graph["left_open"]:
-            raise Failed(SESSION_LEFT_OPEN)
+            raise Failed("session_left_open")
 
 
 def _in_a_graph_of_its_own(matrix: Any) -> Tensor:

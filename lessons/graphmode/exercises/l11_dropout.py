@@ -12,7 +12,6 @@ from graphmode.checking.toolkit import (
     Evidence,
     Exercise,
     Failed,
-    Mistake,
     RunnableGraph,
     as_numbers,
     describe_shape,
@@ -22,88 +21,12 @@ from graphmode.checking.toolkit import (
     placeholder_like,
     random_floats,
     require_tensor,
+    say,
     tf,
 )
 
 # For one comparison. A whole check makes fewer than a hundred.
 FALSE_ALARM = 1e-9
-
-RATE_FOR_KEEP = Mistake(
-    "rate_for_keep",
-    "the share that you keep is the share that should be dropped",
-    "`keep_prob` is the chance to survive; `rate` and Torch's `p` are the chance to be dropped. "
-    "Check which one your call takes, or which way your comparison points.",
-)
-FROZEN_MASK = Mistake(
-    "frozen_mask",
-    "every run uses the same mask",
-    "NumPy draws once, while you build, and a variable or a stateless op keeps its draw. "
-    "A mask must come from an op that draws again in each run.",
-)
-SHARED_MASK = Mistake(
-    "shared_mask",
-    "entries that should have their own draws share one",
-    "A mask with too few axes, or with an axis of size 1, is broadcast. Look at the shape that "
-    "you ask random numbers for.",
-)
-NORMAL_DRAWS = Mistake(
-    "normal_draws",
-    "the share that you keep fits normal random numbers",
-    "Only for a number that is uniform between 0 and 1 is the chance to be below k equal to k.",
-)
-DROPPED_TWICE = Mistake(
-    "dropped_twice",
-    "an entry has to survive two draws",
-    "The share that you keep is the square of the right one. Apply one mask, once.",
-)
-NOTHING_DROPPED = Mistake(
-    "nothing_dropped",
-    "nothing is dropped where dropout should be at work",
-    "Return the tensor that the dropout gives you. `tf.layers.dropout` and Keras's layer do "
-    "nothing unless they are told that this is training. A single draw for the whole tensor "
-    "can look like this too.",
-)
-STATIC_SHAPE = Mistake(
-    "static_shape",
-    "your mask needs a size that is unknown while the graph is built",
-    "`x.shape` has None for such a size. Lesson 3's dynamic shape is known in each run.",
-)
-NO_RESCALING = Mistake(
-    "no_rescaling",
-    "the entries that survive keep their old size",
-    "The sum that reaches the next layer is then smaller in training than in testing. Inverted "
-    "dropout enlarges the survivors, so that each entry's expected value stays the same.",
-)
-SHRUNK_SURVIVORS = Mistake(
-    "shrunk_survivors",
-    "the survivors are multiplied by the probability of keeping them",
-    "Dropping has made the expected value too small already. The factor must undo that.",
-)
-SCALED_BY_RATE = Mistake(
-    "scaled_by_rate",
-    "the survivors are divided by the probability of dropping",
-    "If nearly everything is kept, the survivors should hardly change. Try your factor on that.",
-)
-SCALED_TWICE = Mistake(
-    "scaled_twice",
-    "the survivors are enlarged twice",
-    "The library's dropout ops rescale by themselves, so their result needs no further factor.",
-)
-SCALED_BY_COUNT = Mistake(
-    "scaled_by_count",
-    "your factor depends on how many entries happened to survive",
-    "Dropout divides by the probability, which is the same in every run and is never 0.",
-)
-WRONG_GRADIENT = Mistake(
-    "wrong_gradient",
-    "your values are right, but their gradient with respect to x is not",
-    "It should pass through the same mask and the same factor as the values do. Look for a "
-    "`stop_gradient`, a step outside the graph, or a division by 0 in an unused alternative.",
-)
-SHAPE_ERRORS = {
-    STATIC_SHAPE: r"partially known TensorShape|Failed to convert elements of.*None"
-    r"|'NoneType' object cannot be interpreted as an integer"
-}
 
 
 def _inputs(shape: Sequence[int]) -> np.ndarray:
@@ -120,10 +43,12 @@ def _near(events: np.ndarray, chance: float) -> bool:
 
 def _expect_like(output: Any, x: np.ndarray) -> None:
     if np.shape(output) != x.shape:
-        detail = f"expected {describe_shape(x.shape)}, got {describe_shape(np.shape(output))}"
+        detail = say(
+            "expected {}, got {}", describe_shape(x.shape), describe_shape(np.shape(output))
+        )
         raise Failed("your result does not have the shape of x", detail)
     if output.dtype.kind != "f":
-        raise Failed("your result does not hold floats", f"its dtype is {output.dtype}")
+        raise Failed("your result does not hold floats", say("its dtype is {}", output.dtype))
     if not np.isfinite(output).all():
         raise Failed("your result contains NaN or an infinity")
 
@@ -133,19 +58,19 @@ def _expect_fresh_draws(runs: np.ndarray, keep: float) -> None:
     if keep in (0, 1):
         return
     if runs.all():
-        raise Failed(NOTHING_DROPPED)
+        raise Failed("nothing_dropped")
     first, second = runs
     if first.any() and not first.all() and (first == second).all():
-        raise Failed(FROZEN_MASK)
+        raise Failed("frozen_mask")
     for axis in range(first.ndim):
         if runs.any() and first.shape[axis] > 1 and not np.diff(runs, axis=axis + 1).any():
-            raise Failed(SHARED_MASK, f"the mask is the same all along axis {axis}")
+            raise Failed("shared_mask", say("the mask is the same all along axis {}", axis))
     if not _near(first, keep):
         normal = (1 + math.erf(keep / math.sqrt(2))) / 2
-        suspects = {RATE_FOR_KEEP: 1 - keep, DROPPED_TWICE: keep**2, NORMAL_DRAWS: normal}
+        suspects = {"rate_for_keep": 1 - keep, "dropped_twice": keep**2, "normal_draws": normal}
         nearest = min(suspects, key=lambda mistake: abs(suspects[mistake] - first.mean()))
         why = nearest if _near(first, suspects[nearest]) else "you keep the wrong share of entries"
-        raise Failed(why, f"expected about {keep:.0%} to be kept, got {first.mean():.0%}")
+        raise Failed(why, say("expected about {:.0%} to be kept, got {:.0%}", keep, first.mean()))
     alike = keep**2 + (1 - keep) ** 2
     if not _near(first == second, alike):
         raise Failed("the masks of two runs are not independent")
@@ -153,17 +78,17 @@ def _expect_fresh_draws(runs: np.ndarray, keep: float) -> None:
         # Pairs that share no entry, so that the comparisons are independent too.
         slices = np.moveaxis(first, axis, 0)[: size - size % 2]
         if size > 1 and not _near(slices[::2] == slices[1::2], alike):
-            raise Failed(f"neighbours along axis {axis} are not dropped independently")
+            raise Failed(say("neighbours along axis {} are not dropped independently", axis))
 
 
-def _wrong_scalings(masked: np.ndarray, keep: float) -> Mapping[Mistake, Any]:
+def _wrong_scalings(masked: np.ndarray, keep: float) -> Mapping[str, Any]:
     kept = masked != 0
     return {
-        NO_RESCALING: masked,
-        SHRUNK_SURVIVORS: masked * keep,
-        SCALED_BY_RATE: masked / (1 - keep),
-        SCALED_TWICE: masked / keep**2,
-        SCALED_BY_COUNT: (masked / kept.mean(), masked / kept.mean(axis=-1, keepdims=True)),
+        "no_rescaling": masked,
+        "shrunk_survivors": masked * keep,
+        "scaled_by_rate": masked / (1 - keep),
+        "scaled_twice": masked / keep**2,
+        "scaled_by_count": (masked / kept.mean(), masked / kept.mean(axis=-1, keepdims=True)),
     }
 
 
@@ -175,7 +100,7 @@ def _expect_scaled(output: np.ndarray, slope: np.ndarray, x: np.ndarray, keep: f
     try:
         expect_close(slope, factor)
     except Failed as failure:
-        raise Failed(WRONG_GRADIENT, failure.detail) from None
+        raise Failed("wrong_gradient", failure.detail) from None
 
 
 def _two_runs(graph: RunnableGraph, x: np.ndarray, **feeds: Any) -> tuple[Any, Any, Any]:
@@ -191,26 +116,8 @@ def _dropout_evidence(x: Any, result: Any, **more: Any) -> Evidence:
     return Evidence(x=x, output=output, slope=gradients(output, [x])[0], **more)
 
 
-NOT_ZERO_OR_ONE = Mistake(
-    "not_zero_or_one",
-    "your mask holds numbers other than 0 and 1",
-    "This mask only says what stays. It holds neither the random numbers themselves, nor the "
-    "values of x, nor the factor that the library's dropout applies.",
-)
-BOOLEAN_MASK = Mistake(
-    "boolean_mask",
-    "your mask holds True and False",
-    "A comparison gives booleans, and a mask is there to be multiplied with floats. Cast it.",
-)
-
-
 class KeepMask(Exercise):
     points = 2
-    hints = (
-        "How often is a uniform number between 0 and 1 smaller than 0.8?",
-        "`tf.random_uniform` accepts a shape that is a tensor, such as `tf.shape(x)`.",
-    )
-    errors = SHAPE_ERRORS
 
     def cases(self) -> list[Case]:
         return [
@@ -225,14 +132,14 @@ class KeepMask(Exercise):
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         if graph["output"].dtype == "bool":
-            raise Failed(BOOLEAN_MASK)
+            raise Failed("boolean_mask")
         # Half of the entries are 0, which must make no difference to the mask.
         x = _inputs(case.shape).clip(min=0)
         first, second = (graph.run("output", x=x) for _ in range(2))
         for mask in (first, second):
             _expect_like(mask, x)
         if (strays := first[~np.isclose(first, first > 0.5, atol=1e-5)]).size:
-            raise Failed(NOT_ZERO_OR_ONE, f"one entry is {strays[0]:.4g}")
+            raise Failed("not_zero_or_one", say("one entry is {:.4g}", strays[0]))
         if case.keep_prob == 1:
             expect_close(first, np.ones_like(x))
         if first.any() and not first[x == 0].any():
@@ -240,19 +147,8 @@ class KeepMask(Exercise):
         _expect_fresh_draws(np.stack([first, second]) != 0, case.keep_prob)
 
 
-MASK_IGNORED = Mistake(
-    "mask_ignored",
-    "your result does not have its zeros where the mask has them",
-    "The draw has been made for you. Use the mask that you are given, in which 1 means keep.",
-)
-
-
 class ApplyMask(Exercise):
     points = 1
-    hints = (
-        "An entry is x with probability keep_prob and 0 otherwise. What is its expected value?",
-        "Choose one factor for all the survivors that brings that expected value back to x.",
-    )
 
     def cases(self) -> list[Case]:
         return [
@@ -280,31 +176,12 @@ class ApplyMask(Exercise):
         output, slope = graph.run(["output", "slope"], x=x, mask=mask)
         _expect_like(output, x)
         if not np.array_equal(output != 0, mask != 0):
-            raise Failed(MASK_IGNORED)
+            raise Failed("mask_ignored")
         _expect_scaled(output, slope, x, case.keep_prob)
-
-
-FULL_RATE_REFUSED = Mistake(
-    "full_rate_refused",
-    "TensorFlow refuses to drop everything",
-    "It would have to divide by 0. `p` is a Python number, so you can treat that case while you "
-    "build.",
-)
-ZERO_OVER_ZERO = Mistake(
-    "zero_over_zero",
-    "your result is NaN or infinite when everything is dropped",
-    "No entry survives, but the zeros are still divided by the chance to survive, which is 0. "
-    "`p` is a Python number, so you can treat that case while you build.",
-)
 
 
 class TorchDropout(Exercise):
     points = 2
-    hints = (
-        "Is Torch's `p` a chance to stay or to go? Which keyword of `tf.nn.dropout` means that?",
-        "`p` is known while you build, so a Python `if` can give p = 1 its own answer.",
-    )
-    errors = {**SHAPE_ERRORS, FULL_RATE_REFUSED: r"must be a scalar tensor or a float in the range"}
 
     def cases(self) -> list[Case]:
         return [
@@ -320,7 +197,7 @@ class TorchDropout(Exercise):
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         x = _inputs(case.shape)
         if case.p == 1 and not np.isfinite(as_numbers(graph.run("output", x=x))).all():
-            raise Failed(ZERO_OVER_ZERO)
+            raise Failed("zero_over_zero")
         first, slope, second = _two_runs(graph, x)
         if case.p in (0, 1):
             expect_close(first, x * (1 - case.p))
@@ -328,21 +205,8 @@ class TorchDropout(Exercise):
         _expect_scaled(first, slope, x, 1 - case.p)
 
 
-MASK_CHANGES_IN_TIME = Mistake(
-    "mask_changes_in_time",
-    "a feature is dropped at some time steps of a sequence and kept at others",
-    "One draw must serve all the steps. Broadcasting repeats a mask along an axis of size 1.",
-)
-
-
 class SequenceDropout(Exercise):
     points = 2
-    hints = (
-        "How many independent draws does one run need? Give the mask just that many entries.",
-        "A mask is repeated along every axis in which it has size 1.",
-        "A shape may be a list that mixes numbers with scalar tensors such as `tf.shape(x)[0]`.",
-    )
-    errors = SHAPE_ERRORS
 
     def cases(self) -> list[Case]:
         return [
@@ -362,56 +226,13 @@ class SequenceDropout(Exercise):
             first, slope, second = _two_runs(graph, x)
             kept = np.stack([first, second]) != 0
             if np.diff(kept, axis=2).any():
-                raise Failed(MASK_CHANGES_IN_TIME)
+                raise Failed("mask_changes_in_time")
             _expect_fresh_draws(kept[:, :, :1], case.keep_prob)
             _expect_scaled(first, slope, x, case.keep_prob)
 
 
-DROPOUT_AT_TEST = Mistake(
-    "dropout_at_test",
-    "entries are dropped although training is false",
-    "A prediction must not depend on luck. The value fed to `training` has to decide, in each "
-    "run, whether the mask is used.",
-)
-SCALED_AT_TEST = Mistake(
-    "scaled_at_test",
-    "x is rescaled although training is false",
-    "Inverted dropout does all its scaling in training, so that testing can leave x alone.",
-)
-SWITCH_REVERSED = Mistake(
-    "switch_reversed",
-    "you drop in testing and not in training",
-    "`tf.cond` takes the function for true first, and the one for false second.",
-)
-PYTHON_SWITCH = Mistake(
-    "python_switch",
-    "Python looks at `training` while the graph is built",
-    "It is a tensor with no value yet, so `if` has nothing to go on. The choice must be an op.",
-)
-SWITCH_IGNORED = Mistake(
-    "switch_ignored",
-    "your result is always x, and does not depend on `training`",
-    "In a graph `training == True` is a plain False, and a library layer stays off unless it is "
-    "handed the switch. The tensor has to reach an op.",
-)
-BRANCH_NOT_A_FUNCTION = Mistake(
-    "branch_not_a_function",
-    "tf.cond is given a tensor for a branch",
-    "It wants functions of no arguments, and calls them to build the two branches.",
-)
-
-
 class DropoutLayer(Exercise):
     points = 3
-    hints = (
-        "There are two results, and a tensor chooses between them. Which op does that?",
-        "Give `tf.cond` two functions of no arguments. The second has very little to do.",
-    )
-    errors = {
-        **SHAPE_ERRORS,
-        PYTHON_SWITCH: r"as a Python `bool`",
-        BRANCH_NOT_A_FUNCTION: r"must be callable",
-    }
 
     def cases(self) -> list[Case]:
         return [
@@ -439,13 +260,13 @@ class DropoutLayer(Exercise):
         tested, test_slope = graph.run(["output", "slope"], x=x, training=False)
         _expect_like(tested, x)
         if keep < 1 and is_close(first, x) and not graph.depends_on("output", "training"):
-            raise Failed(SWITCH_IGNORED)
+            raise Failed("switch_ignored")
         if keep == 1:
             expect_close(first, x, "your result when training is true")
         if not tested.all():
-            raise Failed(SWITCH_REVERSED if first.all() else DROPOUT_AT_TEST)
+            raise Failed("switch_reversed" if first.all() else "dropout_at_test")
         _expect_fresh_draws(np.stack([first, second]) != 0, keep)
         _expect_scaled(first, slope, x, keep)
-        unless = {SCALED_AT_TEST: (x * keep, x / keep)}
+        unless = {"scaled_at_test": (x * keep, x / keep)}
         expect_close(tested, x, "your result when training is false", unless=unless)
         expect_close(test_slope, np.ones_like(x), "the gradient when training is false")

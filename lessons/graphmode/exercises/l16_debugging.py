@@ -19,7 +19,6 @@ from graphmode.checking.toolkit import (
     Evidence,
     Exercise,
     Failed,
-    Mistake,
     Ref,
     RunnableGraph,
     expect_close,
@@ -29,51 +28,15 @@ from graphmode.checking.toolkit import (
     placeholder_like,
     random_floats,
     require_tensor,
+    say,
     tf,
 )
 
 PRINT_OPS = ("Print", "PrintV2")
 
-PRINT_PRUNED = Mistake(
-    "print_pruned",
-    "your graph has a print op, but the result does not depend on it",
-    "A print op is pruned like any other. Return a tensor that comes after it. "
-    "`control_dependencies` affects only ops that are created inside its block.",
-)
-PYTHON_PRINT = Mistake(
-    "python_print",
-    "your graph has no print op",
-    "Python's `print` speaks once, while you build, and sees no numbers. The printing has to be "
-    "part of the graph.",
-)
-ENTRIES_PRINTED = Mistake(
-    "entries_printed",
-    "you print entries of x, and not just its smallest and largest",
-    "A print op shows the tensors that you give it, cut short. Reduce x first, over all its axes.",
-)
-FORMATTED_WHILE_BUILDING = Mistake(
-    "formatted_while_building",
-    "the text has a description of a tensor in place of its value",
-    "An f-string or `str` is worked out while you build. Give the tensors themselves to the op.",
-)
-PRINTS_ONCE = Mistake(
-    "prints_once",
-    "the first run prints, and a later one does not",
-    "`first_n` limits how many runs print. Here every run should.",
-)
-RETURNS_THE_PRINT = Mistake(
-    "returns_the_print",
-    "you return an op, and not a tensor",
-    "Unlike `tf.Print`, `tf.print` passes nothing on. The caller still needs the value of x.",
-)
-
 
 class PrintRange(Exercise):
     points = 2
-    hints = (
-        "What passes through `tf.Print` and what it prints are two separate arguments.",
-        "With `tf.print`, you need a new tensor that waits for it. Lesson 10 made ops wait.",
-    )
 
     def cases(self) -> list[Case]:
         runs = [[[1.5, 2.5, 3.5], [-7.25, 9.75, 4.5]], [[12.5, 11.25, 13.5]]]
@@ -83,7 +46,7 @@ class PrintRange(Exercise):
         x = placeholder_like(case.runs[0], "x", batch=True)
         result = answer(x, case.name)
         if isinstance(result, tf.Operation):
-            raise Failed(RETURNS_THE_PRINT)
+            raise Failed("returns_the_print")
         output = require_tensor(result)
         printed = []
         # The judge's session silences print ops, so their text can only be observed here.
@@ -100,103 +63,50 @@ class PrintRange(Exercise):
         bodies = graph.graph_def.library.function
         if not any(node.op in PRINT_OPS for body in bodies for node in body.node_def):
             if not graph["prints"]:
-                raise Failed(PYTHON_PRINT)
+                raise Failed("python_print")
             if not graph.find(*PRINT_OPS, needed_by="output"):
-                raise Failed(PRINT_PRUNED, mark=graph["prints"])
+                raise Failed("print_pruned", mark=graph["prints"])
         for number, (x, text) in enumerate(zip(case.runs, graph["printed"], strict=True)):
             output, slope = graph.run(["output", "slope"], x=x)
             expect_close(output, x)
             expect_close(slope, np.ones_like(x), "the gradient of your result")
             if number and not text:
-                raise Failed(PRINTS_ONCE)
+                raise Failed("prints_once")
             self._judge_text(text, case.name, np.ravel(x))
 
     @staticmethod
     def _judge_text(text: str, label: str, entries: np.ndarray) -> None:
-        detail = f"it printed {text.strip()!r:.200}"
+        detail = say("it printed {!r:.200}", text.strip())
         if "Tensor(" in text:
-            raise Failed(FORMATTED_WHILE_BUILDING, detail)
+            raise Failed("formatted_while_building", detail)
         if label not in text:
             raise Failed("the printed text lacks the label", detail)
         found = re.findall(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?", text.replace(label, " "))
         shown = {entry for entry in entries if np.isclose(np.array(found, float), entry).any()}
         ends = {entries.min(), entries.max()}
         if shown - ends:
-            raise Failed(ENTRIES_PRINTED, detail)
+            raise Failed("entries_printed", detail)
         if shown != ends:
             raise Failed("the printed text lacks the smallest or the largest entry", detail)
 
 
-ONLY_NAN = Mistake(
-    "only_nan",
-    "you pass over an infinity",
-    "An infinity is not NaN, and it is usually where the trouble starts. Test for both.",
-)
-SYMPTOM_NOT_CAUSE = Mistake(
-    "symptom_not_cause",
-    "you name an op that is bad, but not the earliest",
-    "A walk back from the output meets the ops in an order of its own. The graph's list of ops "
-    "has the order in which they were made. A single bad entry makes an op bad.",
-)
-UNRELATED_OP = Mistake(
-    "unrelated_op",
-    "you look at ops that the output does not depend on",
-    "They may be bad for reasons of their own, or need feeds that you do not have. Collect the "
-    "ops behind the output first, by following `op.inputs`.",
-)
-TENSOR_FOR_OP = Mistake(
-    "tensor_for_op",
-    "you return a tensor, an op or a tensor's name, and not the name of the op",
-    "A tensor's name ends in `:0`. The op that made it has the same name without that.",
-)
-NOT_FLOATS = Mistake(
-    "not_floats",
-    "you test a tensor that does not hold floats",
-    "A variable's handle is a tensor too, and so is a string. Look at each tensor's dtype first.",
-)
-OUTPUT_SKIPPED = Mistake(
-    "output_skipped",
-    "you pass over the op of the output itself",
-    "The trouble may begin in the very last op. It belongs with the ops behind it.",
-)
-FEED_SKIPPED = Mistake(
-    "feed_skipped",
-    "you blame an op whose fed input was already bad",
-    "A placeholder is an op too, and bad data is a common cause. Fetching it gives what was fed.",
-)
-FIRST_OUTPUT_ONLY = Mistake(
-    "first_output_only",
-    "you look at only the first output of each op",
-    "An op may have several, and `op.outputs` lists them all.",
-)
-STOPS_AT_FINITE = Mistake(
-    "stops_at_finite",
-    "you find nothing when the output is finite",
-    "An op can hide an infinity, as in 1 / inf = 0, and the gradient may still suffer. Look at "
-    "every op behind the output.",
-)
-
-
 class FirstNonFinite(Exercise):
     points = 2
-    hints = (
-        "Two jobs: find the set of ops behind the output, and then go through them in order.",
-        "Keep a list of ops still to visit. Take one, note it, and add `t.op` for each input `t`.",
-        "Filter `sess.graph.get_operations()` by that set. `np.isfinite` tests a fetched value.",
-    )
-    errors = {
-        UNRELATED_OP: r"must feed a value for placeholder tensor 'labels'",
-        NOT_FLOATS: r"ufunc 'is\w+' not supported|DataType \w+ not in list of allowed",
-    }
 
     def cases(self) -> list[Case]:
         formula = "output = sum(x * log(x)) + sum(sqrt(x + 1)) + sum(1 / exp(scale * x))"
         whole = [
-            Case(f"{formula}, with scale 2 and x = {x}", x=x, scale=2.0, scope="", end="output")
+            Case(
+                say("{}, with scale 2 and x = {}", formula, x),
+                x=x,
+                scale=2.0,
+                scope="",
+                end="output",
+            )
             for x in ([1.0, 0.0], [-3.0, 1.0], [1.0, 60.0], [1.0, 2.0])
         ]
         short = [
-            Case(f"output = log(x), with x = {x}", x=x, scale=2.0, scope="", end="log")
+            Case(say("output = log(x), with x = {}", x), x=x, scale=2.0, scope="", end="log")
             for x in ([1.0, 0.0], [np.nan, 1.0])
         ]
         label = "output = -slogdet(diag(x))[1], the second output of its op, with x = [1.0, 0.0]"
@@ -237,91 +147,27 @@ class FirstNonFinite(Exercise):
         nan = [prefix + name for name, value in values.items() if np.isnan(value).any()]
         expected = bad[0] if bad else None
         if isinstance(result, Ref) or (isinstance(result, str) and result.endswith(":0")):
-            raise Failed(TENSOR_FOR_OP)
+            raise Failed("tensor_for_op")
         if case.end == "volume":
-            expect_equal(result, "slogdet", unless={FIRST_OUTPUT_ONLY: "volume"})
+            expect_equal(result, "slogdet", unless={"first_output_only": "volume"})
             return
-        unless: dict[Mistake, Any] = {UNRELATED_OP: prefix + "unrelated"}
+        unless: dict[str, Any] = {"unrelated_op": prefix + "unrelated"}
         if expected == prefix + "x":
-            unless[FEED_SKIPPED] = prefix + "log"
+            unless["feed_skipped"] = prefix + "log"
         elif expected == prefix + case.end:
-            unless[OUTPUT_SKIPPED] = None
+            unless["output_skipped"] = None
         elif bad and not nan:
-            unless[STOPS_AT_FINITE] = None
+            unless["stops_at_finite"] = None
         elif nan:
-            unless[ONLY_NAN] = nan[0]
+            unless["only_nan"] = nan[0]
             later = [*bad, prefix + "entropy", prefix + "output"]
             if isinstance(result, str) and result in later:
-                unless[SYMPTOM_NOT_CAUSE] = result
+                unless["symptom_not_cause"] = result
         expect_equal(result, expected, unless=unless)
-
-
-ONE_FOLDER = Mistake(
-    "one_folder",
-    "your event files are in the folder itself",
-    "TensorBoard tells runs apart by their folders. Each needs a writer of its own.",
-)
-WRITER_LEFT_OPEN = Mistake(
-    "writer_left_open",
-    "a run's event file stops at its first point, or before",
-    "If you log every step, the rest are still in the writer's buffer. It keeps them for up to "
-    "two minutes, unless it is flushed or closed.",
-)
-NO_STEP = Mistake(
-    "no_step",
-    "all your points are at step 0",
-    "A summary does not know its step. `add_summary` takes that as its second argument.",
-)
-STEPS_FROM_ZERO = Mistake(
-    "steps_from_zero",
-    "your steps are numbered from 0",
-    "Each point is the loss after so many steps of training, so the first has the number 1.",
-)
-TAG_RENUMBERED = Mistake(
-    "tag_renumbered",
-    "your tags are loss_1, loss_2 and the like",
-    "A tag is its op's name, and every new op gets a new name. One summary op serves all the "
-    "runs and all the steps.",
-)
-LOGGED_BEFORE_STEP = Mistake(
-    "logged_before_step",
-    "a curve shows the loss from before each step",
-    "A loss that is fetched together with train_op is the one that the gradient came from. "
-    "Measure after the step, in a run of its own.",
-)
-TRAINED_TOO_OFTEN = Mistake(
-    "trained_too_often",
-    "train_op runs more than once for each step",
-    "If it is fetched along with every summary, the model also trains on the validation data.",
-)
-SAME_FEED = Mistake(
-    "same_feed",
-    "another run shows the training loss",
-    "The summary has to be computed again for each run, with that run's feed dict.",
-)
-FIXED_RUN_NAMES = Mistake(
-    "fixed_run_names",
-    "your function expects a feed called validation",
-    "Only `train` is sure to be there. Let the keys of `feeds` name the runs.",
-)
-NOT_A_SUMMARY = Mistake(
-    "not_a_summary",
-    "add_summary was given something other than a summary's bytes",
-    "It takes what `sess.run` returns for a summary op: neither the op itself, nor a plain number.",
-)
 
 
 class LogCurves(Exercise):
     points = 2
-    hints = (
-        "How many summary ops do you need, and how many writers? Make them all before the loop.",
-        "Each step has one run to train, and then one run of the summary for each entry of feeds.",
-        "`os.path.join(folder, name)` is a writer's folder. Close every writer at the end.",
-    )
-    errors = {
-        NOT_A_SUMMARY: r"has no attribute 'value'",
-        FIXED_RUN_NAMES: r"^KeyError: 'validation'",
-    }
 
     def cases(self) -> list[Case]:
         targets = {"train": 4.0, "held_out": 1.5}
@@ -344,32 +190,36 @@ class LogCurves(Exercise):
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         if graph["loose"]:
-            raise Failed(ONE_FOLDER)
+            raise Failed("one_folder")
         if graph["count"] > case.steps:
-            raise Failed(TRAINED_TOO_OFTEN, f"it ran {graph['count']} times")
+            raise Failed("trained_too_often", say("it ran {} times", graph["count"]))
         expect_equal(graph["count"], case.steps, "the number of training steps")
         steps = list(range(1, case.steps + 1))
         weights = case.targets["train"] * (1 - 0.75 ** np.arange(case.steps + 1))
         curves = {name: np.square(weights - target) for name, target in case.targets.items()}
         for name, curve in curves.items():
             if not graph["runs"][name]:
-                raise Failed("a run has no event file in its subfolder", f"it is {name}")
+                raise Failed("a run has no event file in its subfolder", say("it is {}", name))
             points = [point for file in graph["runs"][name] for point in _scalars(file)]
             tags = sorted({tag for tag, _, _ in points})
             if any(re.fullmatch(r"loss_\d+", tag) for tag in tags):
-                raise Failed(TAG_RENUMBERED, f"{name} has the tags {tags!r:.200}")
+                raise Failed("tag_renumbered", say("{} has the tags {!r:.200}", name, tags))
             if tags and "loss" not in tags:
-                raise Failed("a run has no scalar with the tag loss", f"{name} has {tags!r:.200}")
+                raise Failed(
+                    "a run has no scalar with the tag loss", say("{} has {!r:.200}", name, tags)
+                )
             logged = sorted((step, value) for tag, step, value in points if tag == "loss")
             if len(logged) <= 1 < case.steps and (not logged or logged[0][0] <= 1):
-                raise Failed(WRITER_LEFT_OPEN, f"{name} has {len(logged)} of {case.steps} points")
+                raise Failed(
+                    "writer_left_open", say("{} has {} of {} points", name, len(logged), case.steps)
+                )
             expect_equal(
                 [step for step, _ in logged],
                 steps,
                 "the list of a run's steps",
-                unless={NO_STEP: [0] * case.steps, STEPS_FROM_ZERO: list(range(case.steps))},
+                unless={"no_step": [0] * case.steps, "steps_from_zero": list(range(case.steps))},
             )
-            unless = {LOGGED_BEFORE_STEP: curve[:-1], SAME_FEED: curves["train"][1:]}
+            unless = {"logged_before_step": curve[:-1], "same_feed": curves["train"][1:]}
             expect_close([value for _, value in logged], curve[1:], "a curve", unless=unless)
 
 
@@ -394,49 +244,8 @@ def _scalars(file: bytes) -> list[tuple[str, int, float]]:
     return points
 
 
-REMOVED_NAME = Mistake(
-    "removed_name",
-    "your function uses a name that TensorFlow no longer has",
-    "The table above gives the name that took its place.",
-)
-OLD_ARGUMENT_ORDER = Mistake(
-    "old_argument_order",
-    "tf.split or tf.concat has its arguments in the old order",
-    "The axis used to come first. The error is about whatever landed in its place.",
-)
-POSITIONAL_LOSS = Mistake(
-    "positional_loss",
-    "the cross-entropy gets its logits and labels by position, or swapped",
-    "They were too easy to swap, and now labels come first. Pass both by name.",
-)
-SPLIT_NUMBERS_SWAPPED = Mistake(
-    "split_numbers_swapped",
-    "tf.split has the axis where the number of parts belongs",
-    "The old call had the axis before the number of parts, and today's has it after.",
-)
-AXIS_LOST = Mistake(
-    "axis_lost",
-    "you split or join along the rows",
-    "The old calls give an axis as their first argument. Today's `tf.split` takes axis 0 unless "
-    "it is told otherwise.",
-)
-
-
 class GatedLoss(Exercise):
     points = 1
-    hints = (
-        "Every line of the body needs a change. Look each call up in the table.",
-        "In the old `tf.split(1, 2, x)`, which number is the axis, and which counts the parts?",
-    )
-    errors = {
-        REMOVED_NAME: r"^AttributeError: module '[\w.]+' has no attribute",
-        OLD_ARGUMENT_ORDER: r"'split_dim' of 'Split'|must (be|have) rank 0"
-        r"|requested dtype int32",
-        SPLIT_NUMBERS_SWAPPED: r"scalar input 2 must be in range .*split",
-        POSITIONAL_LOSS: r"Only call .* with named arguments",
-        AXIS_LOST: r"softmax_cross_entropy_with_logits.*(broadcast|must be equal)"
-        r"|must be equal.*softmax_cross_entropy_with_logits|evenly divide",
-    }
 
     def cases(self) -> list[Case]:
         return [Case("x of shape [2, 4]", x=2 * random_floats(1, 2, 4), classes=[3, 0])]
@@ -456,60 +265,15 @@ class GatedLoss(Exercise):
             log_shares = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
             return -(weights * log_shares).sum(axis=1).mean()
 
-        unless = {POSITIONAL_LOSS: loss(labels, logits(1))}
+        unless = {"positional_loss": loss(labels, logits(1))}
         if len(case.x) % 2 == 0:
-            unless[AXIS_LOST] = loss(logits(0), labels)
+            unless["axis_lost"] = loss(logits(0), labels)
         result = graph.run("output", x=case.x, labels=labels)
         expect_close(result, loss(logits(1), labels), unless=unless)
 
 
-ASSIGN_IN_LOOP = Mistake(
-    "assign_in_loop",
-    "your graph gains an assignment for every value",
-    "`tf.assign` and `knob.assign` build new ops each time that they are called. Build one way in, "
-    "and send each value through it.",
-)
-SAVER_IN_LOOP = Mistake(
-    "saver_in_loop",
-    "your graph gains a saver for every save",
-    "`tf.train.Saver()` builds save and restore ops. Its method `save` only runs them.",
-)
-OPS_IN_LOOP = Mistake(
-    "ops_in_loop",
-    "your graph gains ops for every value",
-    "Any `tf.` call or arithmetic on a tensor builds an op, even inside `sess.run(...)`.",
-)
-BUILT_AFTER_FINALIZE = Mistake(
-    "built_after_finalize",
-    "you build an op after finalizing the graph",
-    "`finalize` finds a leak and does not mend it. Build everything first, the saver too.",
-)
-KNOB_NEVER_SET = Mistake(
-    "knob_never_set",
-    "every result is the one for the knob's first value",
-    "The assignment has to run before each measurement. Feeding the variable itself, or using "
-    "Python's `=`, does not set it.",
-)
-PARTLY_SAVED = Mistake(
-    "partly_saved",
-    "your checkpoint lacks some of the variables",
-    "The original saves the whole model, and the knob is only one part of it.",
-)
-LAST_ONE_SAVED = Mistake(
-    "last_one_saved",
-    "the checkpoint holds the last value, and not the best",
-    "Each save overwrites the one before, so save only when a result is the best so far.",
-)
-
-
 class SweepKnob(Exercise):
     points = 3
-    hints = (
-        "Mark each `tf.` call in the loop. Which of them could be made once, before it?",
-        "The value changes on each turn, so it cannot be a constant. How else can it get in?",
-        "Call `sess.graph.finalize()` just before your loop, and any leak that is left will raise.",
-    )
-    errors = {BUILT_AFTER_FINALIZE: r"Graph is finalized"}
 
     def cases(self) -> list[Case]:
         return [Case("the values [5, 3, 0, 4]", values=[5.0, 3.0, 0.0, 4.0], data=[1.0, 2.0, 6.0])]
@@ -534,21 +298,21 @@ class SweepKnob(Exercise):
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         whole = graph["whole"]
         start, *expected = (np.square(np.subtract(case.data, v)).mean() for v in [-1, *case.values])
-        expect_close(whole["results"], expected, unless={KNOB_NEVER_SET: [start] * len(expected)})
+        expect_close(whole["results"], expected, unless={"knob_never_set": [start] * len(expected)})
 
         if leaked := Counter(whole["ops"]) - Counter(graph["one"]):
             counts = ", ".join(f"{count} × {kind}" for kind, count in leaked.most_common(4))
-            detail = f"{leaked.total()} more ops than for one value, among them {counts}"
+            detail = say("{} more ops than for one value, among them {}", leaked.total(), counts)
             # Each saver here has an assignment for both variables.
             if leaked["AssignVariableOp"] > 2 * leaked["RestoreV2"]:
-                raise Failed(ASSIGN_IN_LOOP, detail)
-            raise Failed(SAVER_IN_LOOP if leaked["SaveV2"] else OPS_IN_LOOP, detail)
+                raise Failed("assign_in_loop", detail)
+            raise Failed("saver_in_loop" if leaked["SaveV2"] else "ops_in_loop", detail)
 
         expect_equal(sorted(whole["saved"]), ["best"], "the list of checkpoints that you leave")
         saved = read_checkpoint(whole["saved"]["best"])
         if "knob" not in saved or not is_close(saved.get("data"), case.data):
-            raise Failed(PARTLY_SAVED)
+            raise Failed("partly_saved")
         best = case.values[np.argmin(expected)]
         expect_close(
-            saved["knob"], best, "the saved knob", unless={LAST_ONE_SAVED: case.values[-1]}
+            saved["knob"], best, "the saved knob", unless={"last_one_saved": case.values[-1]}
         )

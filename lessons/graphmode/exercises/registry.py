@@ -47,7 +47,10 @@ def lesson_exercises(lesson: str | None, course_source: str = "") -> dict[str, E
         item.id: item()
         for module in modules
         for item in vars(module).values()
-        if isinstance(item, type) and issubclass(item, Exercise) and hasattr(item, "points")
+        if isinstance(item, type)
+        and issubclass(item, Exercise)
+        and hasattr(item, "points")
+        and not item.__name__.startswith("_")
     }
 
 

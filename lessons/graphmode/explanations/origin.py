@@ -5,7 +5,9 @@ import os
 import re
 import sysconfig
 import traceback
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
@@ -35,6 +37,12 @@ def building_line(error: BaseException) -> str:
     return _innermost([(frame.filename, frame.lineno) for frame in frames])
 
 
+def line_of(op: Any) -> str:
+    """Like `building_line`, and quick enough for every op of a graph."""
+    frame = op.traceback and op.traceback.last_user_frame()
+    return _innermost([(frame.filename, frame.lineno)]) if frame else ""
+
+
 def _innermost(frames: list[tuple[str, int]]) -> str:
     for filename, number in reversed(frames):
         if not _is_library(filename) and (source := linecache.getline(filename, number).strip()):
@@ -42,6 +50,7 @@ def _innermost(frames: list[tuple[str, int]]) -> str:
     return ""
 
 
+@lru_cache(maxsize=1024)
 def _is_library(filename: str) -> bool:
     if filename.startswith("<"):
         return filename.startswith("<frozen")

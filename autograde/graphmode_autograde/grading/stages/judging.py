@@ -8,6 +8,7 @@ from hashlib import sha256
 from typing import Any
 
 from graphmode.base.errors import GraphmodeError
+from graphmode.checking.codec import encode
 from graphmode.checking.verdict import Outcome, Verdict
 from graphmode_autograde.grading.assignment import Assignment
 from graphmode_autograde.grading.processes import GraderFault, Processes
@@ -37,7 +38,7 @@ class Judges:
         self._processes = processes
         self._idle: list[Child] = []
         self._cases: dict[tuple[str, str], Cases] = {}
-        self._verdicts: dict[tuple[str, str, bool, int, bytes], Verdict] = {}
+        self._verdicts: dict[tuple[str, str, bool, bytes], Verdict] = {}
         self._lock = threading.Lock()
         self._seats: AbstractContextManager[Any] = nullcontext()
         self._device = ""
@@ -65,13 +66,13 @@ class Judges:
         return self._cases[assignment.version, name]
 
     def verdict(
-        self, assignment: Assignment, name: str, hidden: bool, number: int, sealed: Any
+        self, assignment: Assignment, name: str, hidden: bool, sealed: list[Any]
     ) -> Verdict:
-        """On the case of that number. Judging is repeatable, so equal evidence is judged once."""
-        if not (self._processes.limits.reuse_verdicts and isinstance(sealed, bytes)):
-            return self._judged(assignment, name, hidden, number, sealed)
-        key = (assignment.version, name, hidden, number, sha256(sealed).digest())
-        verdict = self._verdicts.get(key) or self._judged(assignment, name, hidden, number, sealed)
+        """Judging is repeatable, so equal evidence is judged once."""
+        if not self._processes.limits.reuse_verdicts:
+            return self._judged(assignment, name, hidden, sealed)
+        key = (assignment.version, name, hidden, sha256(encode(sealed)).digest())
+        verdict = self._verdicts.get(key) or self._judged(assignment, name, hidden, sealed)
         # Errors and time-outs may owe something to the state of the machine.
         settled = verdict.outcome not in (Outcome.ERROR, Outcome.TIMED_OUT)
         if settled and len(self._verdicts) < _MOST_VERDICTS:
@@ -79,10 +80,10 @@ class Judges:
         return verdict
 
     def _judged(
-        self, assignment: Assignment, name: str, hidden: bool, number: int, sealed: Any
+        self, assignment: Assignment, name: str, hidden: bool, sealed: list[Any]
     ) -> Verdict:
-        seconds = self._processes.limits.judge_seconds
-        request = (assignment, seconds, "judge", name, hidden, number, sealed)
+        seconds = self._processes.limits.judge_seconds * len(sealed)
+        request = (assignment, seconds, "judge", name, hidden, sealed)
         try:
             try:
                 reply = self._ask(*request)
@@ -107,7 +108,12 @@ class Judges:
     def _ask(
         self, assignment: Assignment, seconds: float, method: str, *rest: Any, fresh: bool = False
     ) -> Any:
-        source = (assignment.lesson, assignment.course_exercises, assignment.course_keys)
+        source = (
+            assignment.lesson,
+            assignment.course_exercises,
+            assignment.course_keys,
+            assignment.secret,
+        )
         self.device(assignment.lesson)
         with self._seats, self._judge(assignment.lesson, fresh) as judge:
             return judge.ask(seconds, method, source, *rest)

@@ -6,11 +6,11 @@ can carry their inputs.
 """
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from graphmode.checking.verdict import Outcome, Verdict, overall
+from graphmode.checking.verdict import Outcome, Verdict
 from graphmode.ipynb.layout import answer_id
 from graphmode.ipynb.names import names_in
 from graphmode.ipynb.roles import Role
@@ -88,6 +88,7 @@ class _Runner:
             if step.master and step.role is Role.CHECK
         }
         self.run = Run()
+        self.evidence: dict[str, list[Any]] = {}
         self.done: set[tuple[str, int, bool]] = set()
         # For each exercise that passed the visible cases, the moment at which it did.
         self.passed_at: dict[str, int] = {}
@@ -164,19 +165,26 @@ class _Runner:
             self._ask(child, "remember", moment)
         if task in self.done:
             return
-        verdict = overall(name, self._verdicts(child, name, moment, hidden))
+        verdict = self._verdict(child, name, moment, hidden)
         self.done.add(task)
         self._record(verdict, moment, hidden)
 
-    def _verdicts(self, child: Child, name: str, moment: int, hidden: bool) -> Iterator[Verdict]:
+    def _verdict(self, child: Child, name: str, moment: int, hidden: bool) -> Verdict:
         cases = self.judges.cases(self.assignment, name)
         source = (self.assignment.lesson, self.assignment.course_exercises)
-        for number, case in enumerate(cases.hidden if hidden else cases.visible):
-            sealed = self._ask(child, "probe", moment, *source, name, case)
-            started = time.monotonic()
-            verdict = self.judges.verdict(self.assignment, name, hidden, number, sealed)
-            self.run.judging_seconds += time.monotonic() - started
-            yield verdict
+        sealed = [
+            self._ask(child, "probe", moment, *source, name, case)
+            for case in (cases.hidden if hidden else cases.visible)
+        ]
+        # A hidden case may be fed to a graph that was built for a visible one.
+        if hidden:
+            sealed = [*self.evidence[name], *sealed]
+        else:
+            self.evidence[name] = sealed
+        started = time.monotonic()
+        verdict = self.judges.verdict(self.assignment, name, hidden, sealed)
+        self.run.judging_seconds += time.monotonic() - started
+        return verdict
 
     def _record(self, verdict: Verdict, moment: int, hidden: bool) -> None:
         name, second_chance = verdict.exercise, moment == len(self.steps)

@@ -9,16 +9,18 @@ from graphmode.base.runtime import chosen_device
 from graphmode.checking.codec import Undecodable, decode
 from graphmode.checking.evidence import SealedEvidence
 from graphmode.checking.exercise import Case, Exercise
-from graphmode.checking.judge import BrokenCheck, judge_case
+from graphmode.checking.judge import BrokenCheck, Judge
 from graphmode.checking.probe import Observation
-from graphmode.checking.verdict import Outcome, Verdict
+from graphmode.checking.text import to_stored
+from graphmode.checking.verdict import TEXTS, Outcome, Verdict
 from graphmode.exercises.registry import find_exercise
 from graphmode_autograde.sandbox.confinement import Confinement, confine
 
 _LONGEST_TEXT = 2000
 
-Source = tuple[str, str, str]
-"""A lesson's name, and the text of the course's own exercises and keys for it."""
+
+Source = tuple[str, str, str, str]
+"""A lesson's name, the text of the course's own exercises and keys for it, and its secret."""
 
 
 class JudgeRole:
@@ -29,31 +31,45 @@ class JudgeRole:
             confine(confinement)
 
     def cases(self, source: Source, name: str) -> list[list[bytes]] | str:
-        """The visible and the hidden cases, or what is wrong with the exercise."""
+        """The visible and hidden cases that need a graph built, or the exercise's fault."""
         try:
-            return [[case.to_bytes() for case in cases] for cases in _load(source, name)[1:]]
+            exercise, visible, hidden = _load(source, name)
+            builds = list(_builds(exercise, [*visible, *hidden]).values())
         except Exception as error:
             return str(error) if isinstance(error, GraphmodeError) else f"{name}: {error!r}"
+        return [
+            [case.to_bytes() for case in builds if case in cases] for cases in (visible, hidden)
+        ]
 
-    def judge(
-        self, source: Source, name: str, hidden: bool, number: int, sealed: Any
-    ) -> Verdict | str:
-        """The verdict on one case, or how the check itself failed."""
-        exercise, visible_cases, hidden_cases = _load(source, name)
-        case = (hidden_cases if hidden else visible_cases)[number]
+    def judge(self, source: Source, name: str, hidden: bool, sealed: list[Any]) -> Verdict | str:
+        """The verdict, or how the check itself failed. `sealed` follows the order of `cases`."""
+        exercise, visible, secret = _load(source, name)
+        evidence = dict(zip(_builds(exercise, [*visible, *secret]), sealed, strict=False))
+        judge = Judge(
+            exercise,
+            lambda case: _observation(name, evidence[exercise.blueprint(case)]),
+            secret=source[-1],
+        )
         try:
-            return judge_case(exercise, case, _observation(name, sealed), hidden=hidden)
+            return judge.verdict(visible, secret if hidden else None)
         except BrokenCheck as error:
             return str(error)
 
 
 @cache
 def _load(source: Source, name: str) -> tuple[Exercise, list[Case], list[Case]]:
-    lesson, course_exercises, course_keys = source
+    lesson, course_exercises, course_keys, _ = source
     # Imported after the fork, so that no key is ever in the memory that a student inherits.
     key = import_module("graphmode_autograde.key").find_key(name, lesson, course_keys)
     exercise = find_exercise(name, lesson, course_exercises)
     return exercise, list(exercise.cases()), list(key.hidden_cases())
+
+
+def _builds(exercise: Exercise, cases: list[Case]) -> dict[bytes, Case]:
+    builds: dict[bytes, Case] = {}
+    for case in cases:
+        builds.setdefault(exercise.blueprint(case), case)
+    return builds
 
 
 def _observation(name: str, data: Any) -> Observation:
@@ -64,9 +80,11 @@ def _observation(name: str, data: Any) -> Observation:
     if isinstance(observation, SealedEvidence):
         return observation
     if isinstance(observation, Verdict):
-        texts: dict[str, Any] = {
-            field: str(getattr(observation, field))[:_LONGEST_TEXT]
-            for field in ("summary", "mistake", "detail", "explanation", "expected", "actual")
-        }
-        return Verdict(name, observation.outcome, **texts)
+        texts: dict[str, Any] = {field: _bounded(getattr(observation, field)) for field in TEXTS}
+        return Verdict(name, observation.outcome, mistake=_bounded(observation.mistake), **texts)
     return Verdict(name, Outcome.ERROR, "your code interfered with the check")
+
+
+def _bounded(text: Any) -> str:
+    is_small = isinstance(text, str) and len(str(to_stored(text))) <= _LONGEST_TEXT
+    return text if is_small else str(text)[:_LONGEST_TEXT]

@@ -17,6 +17,7 @@ from graphmode_autograde.files import plain_files
 from graphmode_autograde.gradebook.rubric import read_rubric
 from graphmode_autograde.gradebook.tables import transaction
 from graphmode_autograde.lms.uploads.feedback_pack import FOLDER
+from graphmode_autograde.secret import SECRET_PATH, secret_of
 
 _CELL_TABLES = ("base_cell", "grade_cells", "solution_cells", "task_cells")
 _SETUP = """\
@@ -97,6 +98,8 @@ def _course(course: Course, lesson: str) -> dict[str, bytes]:
     }
     files["course/gradebook.db"] = _gradebook(course, lesson)
     files |= _read(course.release_notebook(lesson).parent, f"course/release/{lesson}")
+    secret_of(course.root)
+    files[f"course/{SECRET_PATH.as_posix()}"] = (course.root / SECRET_PATH).read_bytes()
     if (key := course.keys / f"{lesson}.py").is_file():
         files[f"course/keys/{key.name}"] = key.read_bytes()
     return files

@@ -4,26 +4,11 @@ from typing import Any
 
 from graphmode.base.runtime import tf, tf2
 from graphmode.base.tensorflow_private import is_closed
-from graphmode.checking.mistakes import NO_RETURN, NOT_RUN, Failed, Mistake
+from graphmode.checking.mistakes import NO_RETURN, NOT_RUN, Failed, catalogued
 
-SESSION_LEFT_OPEN = Mistake(
-    "session_left_open",
-    "your function opens a session and does not close it",
-    "A session holds its resources until it is closed. `with tf.Session(...) as sess:` closes it "
-    "on every way out. `sess.as_default()` does not, nor does a `close()` after the `return`.",
-)
-CLOSED_BORROWED_SESSION = Mistake(
-    "closed_borrowed_session",
-    "your function closes the session that it was given",
-    "The caller still needs it. `with sess:` closes a session at the end of the block, just as "
-    "`sess.close()` does. Whoever opens a session closes it.",
-)
-VALUE_FETCHED = Mistake(
-    "value_fetched",
-    "your function asks a session to run something that is already a value",
-    "After `t = sess.run(t)` the name `t` holds numbers, and the tensor is lost to the next run. "
-    "Give values names of their own.",
-)
+SESSION_LEFT_OPEN = catalogued("session_left_open")
+CLOSED_BORROWED_SESSION = catalogued("closed_borrowed_session")
+VALUE_FETCHED = catalogued("value_fetched")
 VALUE_FETCHED_PATTERN = r'has invalid type "(?:ndarray|float\d*|int\d*)"'
 
 

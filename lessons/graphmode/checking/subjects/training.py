@@ -9,30 +9,16 @@ import numpy as np
 from graphmode.base.runtime import Tensor, tf
 from graphmode.checking.exercise import Case
 from graphmode.checking.instruments import placeholder_like, random_floats
-from graphmode.checking.mistakes import Failed, Mistake
+from graphmode.checking.mistakes import Failed, catalogued
 from graphmode.checking.runnable import RunnableGraph
 
 Values: TypeAlias = dict[str, np.ndarray]
 
 MODEL_VARIABLES = ("w1", "w2", "b")
 
-NOT_A_STEP = Mistake(
-    "not_a_step",
-    "running your result changes none of the model's variables",
-    "A loss, a gradient or `w - step` is only a value. A variable changes when an assignment or "
-    "an optimizer's op is run, so that is what you must return.",
-)
-STEP_NOT_COUNTED = Mistake(
-    "step_not_counted",
-    "the global step stays at 0 while the model trains",
-    "A variable does not count by itself, whatever its name. The op that trains has to be told "
-    "about it: look at the arguments of `minimize`.",
-)
-TRAINABLE_STEP = Mistake(
-    "trainable_step",
-    "the global step is among the trainable variables",
-    "`tf.Variable` makes a parameter of the model unless it is told otherwise, even of an integer.",
-)
+NOT_A_STEP = catalogued("not_a_step")
+STEP_NOT_COUNTED = catalogued("step_not_counted")
+TRAINABLE_STEP = catalogued("trainable_step")
 
 
 def regression_case(
