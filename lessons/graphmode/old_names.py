@@ -7,6 +7,7 @@ OLD_NAMES = {
     "checking.exercise:NOT_A_TENSOR": ".checking.mistakes",
     "checking.exercise:NOT_RUN": ".checking.mistakes",
     "checking.exercise:NO_RETURN": ".checking.mistakes",
+    "checking.exercise:SHARED_MISTAKES": ".checking.mistakes",
     "checking.exercise:WRONG_GRAPH": ".checking.mistakes",
     "checking.expectations:describe_shape": ".checking.comparison",
     "checking.instruments:BaseSession": ".base.sessions",

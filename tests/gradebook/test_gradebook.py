@@ -88,8 +88,16 @@ def test_the_json_export_has_the_documented_form(own_course):
                 "max_score": 6,
                 "verdict": "failed",
                 "mistake": "not_doubled",
+                "mistakes": ["not_doubled"],
             },
-            {"id": "own_test", "score": 4, "max_score": 4, "verdict": "passed", "mistake": None},
+            {
+                "id": "own_test",
+                "score": 4,
+                "max_score": 4,
+                "verdict": "passed",
+                "mistake": None,
+                "mistakes": [],
+            },
         ],
     }
     assert (rows["s2"]["status"], rows["s2"]["score"]) == ("missing", None)
