@@ -66,6 +66,8 @@ class Exercise:
     """Those of `fed` whose first size the graph leaves open."""
     marks: ClassVar[Mapping[str, Sequence[str]]] = {}
     """For a mistake, the types of op to flag in a picture of the student's graph."""
+    reported: ClassVar[bool] = False
+    """Whether a pass rests on what the student's process says, and not only on its graph."""
     lesson: ClassVar[str] = ""
     """For a shipped exercise, whose catalogue gives `hints` and `errors`."""
 
