@@ -5,6 +5,7 @@ import json
 import zipfile
 
 import nbformat
+import openpyxl
 
 from graphmode_autograde.gradebook.ledger import Ledger
 from graphmode_autograde.grading.result import Result
@@ -48,6 +49,17 @@ def zipped(files):
     for stand_in in sorted(stand_ins, key=len, reverse=True):
         data = data.replace(stand_in, stand_ins[stand_in])
     return data
+
+
+def workbook(*sheets):
+    """An .xlsx file with a sheet for each list of rows."""
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for index, rows in enumerate(sheets):
+        sheet = book.create_sheet(f"Page {index + 1}", index)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    return saved.getvalue()
 
 
 def write(course, name, content):

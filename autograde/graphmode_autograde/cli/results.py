@@ -76,7 +76,7 @@ def export(
     if into or column or format in (Format.CANVAS, Format.MOODLE):
         from graphmode_autograde.lms.uploads.export import fill_gradebook
 
-        filled = fill_gradebook(course, format.value, into, lessons or (), column, encoding)
+        filled = fill_gradebook(course, format.value, into, lessons or (), column, encoding, output)
         if output:
             write_output(output, filled.content)
         else:

@@ -41,11 +41,14 @@ def collected_lines(collected: Collected) -> Iterator[str]:
     yield from _section("Check", collected.remarks)
     yield from _section("Not collected", list(_left_out_lines(collected.left_out)))
     yield from _section("Marked late by Canvas, with no time", [", ".join(collected.late)])
-    if collected.untimed:
+    if collected.times:
+        title = f"No time in {collected.times.name}, so no late penalty"
+        yield from _section(title, [", ".join(collected.untimed)])
+    elif collected.untimed:
         yield (
             f"A download has no times of submission, so {len(collected.untimed)} of these "
             "get no late penalty here. For one, collect again with `--times FILE`: Moodle's "
-            "grading worksheet, or a CSV file with the columns id and submitted_at."
+            "grading worksheet, or a table with the columns id and submitted_at."
         )
     yield from _section("No submission", [", ".join(collected.missing)])
 

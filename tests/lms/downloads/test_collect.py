@@ -13,6 +13,7 @@ from graphmode_autograde.gradebook.grades import grades
 from graphmode_autograde.gradebook.schedule import set_due
 from graphmode_autograde.gradebook.students import students
 from graphmode_autograde.lms.downloads.collect import collect_download
+from graphmode_autograde.lms.formats.canvas import parse_name
 from lms.samples import (
     CANVAS_HEADER,
     LESSON,
@@ -315,3 +316,32 @@ def test_links_out_of_a_folder_are_not_followed(course):
     collected = collect_download(course, folder.parent)
     assert submitted(course) == {"s1": {"hw.ipynb": work(1)}}
     assert set(reasons(collected)) == {"s1/key.ipynb", "s1/all"}
+
+
+@pytest.mark.parametrize(
+    ("name", "users", "user", "file", "rivals"),
+    [
+        ("team_1_5001_9001_x.ipynb", [], "5001", "x.ipynb", ("1",)),
+        ("team_1_5001_9001_x.ipynb", ["5001"], "5001", "x.ipynb", ()),
+        ("team_1_5001_text.html", [], "5001", "text.html", ("1",)),
+        ("team_1_2_LATE_5001_9001_x.ipynb", [], "5001", "x.ipynb", ()),
+        ("team_101_5001_9001_x.ipynb", ["5001"], "5001", "x.ipynb", ()),
+        (f"team_1_5001_9001_{LESSON}.ipynb", [], "5001", f"{LESSON}.ipynb", ("1",)),
+        (f"one_42_9001_{LESSON}.ipynb", [], "42", f"{LESSON}.ipynb", ()),
+        ("one_42_9001_2027_x.ipynb", ["42"], "42", "2027_x.ipynb", ()),
+        ("one_501_9001_2027_x.ipynb", [], "501", "2027_x.ipynb", ("9001",)),
+        ("one_5_6_x_700_800_y.ipynb", [], "5", "x_700_800_y.ipynb", ()),
+    ],
+)
+def test_canvas_ids_are_told_from_other_numbers(name, users, user, file, rivals):
+    found = parse_name(name, users, [LESSON])
+    assert (found.user, found.file, found.rivals) == (user, file, rivals)
+
+
+def test_numbered_canvas_groups_go_to_their_users_and_a_doubt_is_listed(course):
+    files = {"team_1_5001_9001_x.ipynb": work(1), "lab_1_5002_9002_x.ipynb": work(2)}
+    collected = collect(course, files)
+    assert submitted(course) == {"5001": {"x.ipynb": work(1)}, "5002": {"x.ipynb": work(2)}}
+    assert "user 5001, but could be from 1" in collected.remarks[0]
+    roster(course, f"{CANVAS_HEADER}\nOne,5001,,s1,A\nTwo,5002,,s2,A\n")
+    assert "could be" not in "".join(collect(course, files).remarks)

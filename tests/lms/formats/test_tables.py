@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from course.term import teach
 from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.gradebook.students import students
-from graphmode_autograde.lms.formats.table import read_table
+from graphmode_autograde.lms.formats.table import number, read_table
 from graphmode_autograde.lms.roster.enrolling import read_roster
+from lms.samples import workbook, zipped
 
 CLEAN = "id,first_name,last_name,email\n007,Première,Élève,a@example.org\ns2,Zweiter,Schüler,\n"
 PEOPLE = [("007", "Première", "Élève", "a@example.org"), ("s2", "Zweiter", "Schüler", "")]
@@ -70,6 +71,10 @@ def test_names_survive_a_legacy_encoding(tmp_path, names, encoding):
     ("content", "cause"),
     [
         (b"PK\x03\x04workbook", "xlsx.*CSV UTF-8"),
+        pytest.param(zipped({"s1.ipynb": "{}"}), "cannot be opened", id="zip"),
+        pytest.param(workbook([]), "empty", id="empty workbook"),
+        pytest.param(workbook([["id", "a\nb"], [1234567890123456789]]), "line 2.*rounded", id="id"),
+        pytest.param(workbook([["id"], *[[]] * 2000, {"AZZ": 1}]), "too many", id="vast"),
         ("\n\n", "empty"),
         ("id,name\n", "no students"),
         ("s1,Student One\ns2,Student Two\n", "no header"),
@@ -123,3 +128,25 @@ def test_a_guessed_encoding_is_named_and_can_be_corrected(course):
 def test_a_line_that_is_not_in_the_given_encoding_is_named(tmp_path):
     with pytest.raises(GraphmodeError, match="line 4.*not valid utf-8"):
         read(tmp_path, CLEAN.encode() + "s3,Élan,Test,\n".encode("cp1252"), "utf-8")
+
+
+def test_a_workbook_is_read_from_its_first_table_and_other_sheets_are_named(tmp_path):
+    rows = [[], [None, "id", "name", "email"], [None, "007", "Élève, Première", "a@example.org"]]
+    content = workbook([["Class list"]], [*rows, [None, 70002, "Zweiter; Schüler"]])
+    assert read(tmp_path, content) == [PEOPLE[0], ("70002", "Zweiter;", "Schüler", "")]
+    (remark,) = read_roster(tmp_path / "roster.csv").remarks
+    assert remark.endswith("only the sheet 'Page 2' was read, and not 'Page 1'")
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        *((text, 1000.5) for text in ("1,000.50", "1.000,5", "1 000,50", "1'000.5", "1000.500")),
+        ("７．５", 7.5),
+        ("0.125", 0.125),
+        ("\N{MINUS SIGN}1", -1),
+        *((text, None) for text in ("1,000", "1.000", "1,00,0", "1 0", "nan", "")),
+    ],
+)
+def test_a_number_is_read_where_it_has_one_meaning(text, value):
+    assert number(text) == value

@@ -1,7 +1,9 @@
+import csv
 import zipfile
 
 import pytest
 
+from course.term import teach
 from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.lms.uploads.canvas_export import fill_canvas
 from graphmode_autograde.lms.uploads.feedback_pack import pack_feedback
@@ -14,6 +16,7 @@ from lms.samples import (
     record,
     roster,
     work,
+    workbook,
     worksheet,
     write,
 )
@@ -201,3 +204,34 @@ def test_feedback_is_packed_under_the_names_that_each_lms_reads(course):
         },
         "by-student": {"7.html": b"7"},
     }
+
+
+def test_a_workbook_is_filled_as_csv_and_never_overwritten(graded):
+    rows = list(csv.reader(gradebook().splitlines()))
+    rows[2][6], rows[3][1] = 10, 501
+    path = write(graded, "g.xlsx", content := workbook(rows))
+    filled = list(csv.reader(fill_canvas(graded, path).content.decode("utf-8-sig").splitlines()))
+    assert filled[3] == ["Élève, Une", "501", "0001", "s1", "A", "4.00", "7.50", "80.00"]
+    assert (
+        "g.csv" in teach(graded.root, "export", "--format=canvas", "--into", path, "-o", path).err
+    )
+    assert path.read_bytes() == content
+
+
+def test_a_maximum_may_separate_thousands(graded):
+    filled = fill_canvas(graded, write(graded, "g.csv", gradebook(points='"1,000.00"')))
+    assert filled.content.decode() == gradebook(points='"1,000.00"', first="750.00", zero="0.00")
+
+
+def test_anonymous_canvas_grades_wait_until_posted_and_then_follow_the_work(course):
+    (masked,) = collect(course, {"anon_aB3dE_9001_hw.ipynb": work(1)}).intakes
+    record(course, {masked: 7.5})
+    hidden = gradebook(first="N/A").replace("Posting", "Posting (scores hidden from instructors)")
+    for text in (hidden, gradebook()):
+        filled = fill_canvas(course, write(course, "g.csv", text))
+        assert filled.content.decode() == text
+        assert "only once they are posted" in filled.messages[0] and len(filled.messages) == 1
+    collected = collect(course, {"eleveune_501_9001_hw.ipynb": work(1)})
+    assert (collected.intakes, collected.missing) == ({"501": "same"}, ())
+    filled = fill_canvas(course, write(course, "g.csv", gradebook()))
+    assert filled.content.decode() == gradebook(first="7.50")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
 from graphmode.base.errors import GraphmodeError
@@ -15,7 +14,7 @@ from graphmode_autograde.lms.downloads.labels import Labels
 from graphmode_autograde.lms.downloads.owners import Owner, find_owners
 from graphmode_autograde.lms.downloads.placement import place
 from graphmode_autograde.lms.downloads.recognition import choose_lesson
-from graphmode_autograde.lms.downloads.times import read_times
+from graphmode_autograde.lms.downloads.timing import Timing, honour_deadlines, read_timing
 from graphmode_autograde.lms.formats.archive import (
     CLUTTER,
     LeftOut,
@@ -23,8 +22,16 @@ from graphmode_autograde.lms.formats.archive import (
     open_download,
     open_inner,
 )
-from graphmode_autograde.lms.formats.people import Person, match
-from graphmode_autograde.lms.roster.records import known_people, origins, save_origins, save_people
+from graphmode_autograde.lms.formats.moodle import DRAFT_NOTE
+from graphmode_autograde.lms.formats.people import PROVISIONAL, Person
+from graphmode_autograde.lms.roster.merging import merge_student
+from graphmode_autograde.lms.roster.records import (
+    Origin,
+    known_people,
+    origins,
+    save_origins,
+    save_people,
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,7 @@ class Collected:
     late: tuple[str, ...]
     """Those of `untimed` whom Canvas marks late."""
     missing: tuple[str, ...]
+    times: Path | None = None
 
 
 def collect_download(
@@ -58,15 +66,20 @@ def collect_download(
     known = known_people(course)
     labels = Labels(known, course.lessons())
     names = NameReader(encoding)
-    with _opened(course, source, labels, names) as download:
+    with _opened(course, source, labels, names, known) as download:
         _require_submissions(source, bool(download.hand_ins), list(download.left_out))
         lesson = choose_lesson(course, download, lesson)
         owners = find_owners(download, lesson, known, labels)
         submissions, left_out = _by_student(download, owners)
         _require_submissions(source, bool(submissions), left_out)
         people = {student: owner.person for student, (_, owner) in submissions.items()}
-        moments, remarks = _moments(course, times, lesson, {**known, **people}, encoding)
+        arrived = {student: hand_in.origin for student, (hand_in, _) in submissions.items()}
+        timing = Timing()
+        if times:
+            sources = {**origins(course, lesson), **arrived}
+            timing = read_timing(course, times, lesson, {**known, **people}, sources, encoding)
         save_people(course, {s: one for s, one in people.items() if one != known.get(s)})
+        remarks = [*timing.remarks, *_unmask(course, lesson, known, arrived)]
 
         earlier = origins(course, lesson)
         intakes, placed = {}, {}
@@ -76,10 +89,11 @@ def collect_download(
             if before and 0 < hand_in.origin.attachment < before.attachment:
                 intakes[student] = Intake.OLDER
             else:
-                when = moments.get(student)
-                intakes[student], dropped = place(
-                    course, student, lesson, hand_in, when, owner.note
+                when = timing.submitted.get(student)
+                note = "; ".join(
+                    filter(None, [owner.note, DRAFT_NOTE * (student in timing.drafts)])
                 )
+                intakes[student], dropped = place(course, student, lesson, hand_in, when, note)
             if intakes[student] is Intake.OLDER:
                 reason = f"{student} has a later submission, which stays"
                 dropped = [LeftOut(item.shown, reason) for item in hand_in.items]
@@ -87,8 +101,16 @@ def collect_download(
                 placed[student] = hand_in.origin
             left_out += dropped
             remarks += [f"{student} {owner.remark}"] if owner.remark else []
+            if hand_in.rivals:
+                remarks.append(
+                    f"{hand_in.items[0].shown} is taken to be from Canvas user "
+                    f"{hand_in.origin.key}, but could be from {' or '.join(hand_in.rivals)}; "
+                    "`graphmode-teach roster` with Canvas's own export settles it"
+                )
+            remarks += [f"{student}: {DRAFT_NOTE}"] if student in timing.drafts else []
 
     save_origins(course, lesson, {s: new for s, new in placed.items() if new != earlier.get(s)})
+    remarks += honour_deadlines(course, lesson, timing.due)
     untimed = sorted(s for s in placed if not read_timestamp(course.submitted(s, lesson)))
     return Collected(
         lesson,
@@ -98,21 +120,25 @@ def collect_download(
         (*remarks, *names.remarks),
         untimed=tuple(untimed),
         late=tuple(student for student in untimed if placed[student].late),
-        missing=tuple(sorted(known.keys() - set(course.submitters(lesson)))),
+        missing=tuple(sorted(known_people(course).keys() - set(course.submitters(lesson)))),
+        times=times,
     )
 
 
 @contextmanager
-def _opened(course: Course, source: Path, labels: Labels, names: NameReader) -> Iterator[Download]:
+def _opened(
+    course: Course, source: Path, labels: Labels, names: NameReader, known: Mapping[str, Person]
+) -> Iterator[Download]:
     """A folder or a zip that holds nothing but the real download is looked through."""
     lessons = course.lessons()
+    users = {one.get("canvas") for one in known.values() if PROVISIONAL not in one.identifiers}
     with ExitStack() as stack:
         items = stack.enter_context(open_download(source, names))
-        download = sort_files(items, lessons, labels.is_student)
+        download = sort_files(items, lessons, labels.is_student, users)
         files = [item for item in items if item.refusal != CLUTTER]
         if download.lms == "plain" and len(files) == 1 and files[0].is_zip and not files[0].refusal:
             inside = stack.enter_context(open_inner(files[0], names))
-            inner = sort_files(inside, lessons, labels.is_student)
+            inner = sort_files(inside, lessons, labels.is_student, users)
             if inner.lms != "plain":
                 download = replace(inner, left_out=download.left_out + inner.left_out)
         yield download
@@ -144,20 +170,13 @@ def _require_submissions(source: Path, found: bool, left_out: list[LeftOut]) -> 
         )
 
 
-def _moments(
-    course: Course,
-    times: Path | None,
-    lesson: str,
-    students: Mapping[str, Person],
-    encoding: str | None,
-) -> tuple[dict[str, datetime], list[str]]:
-    remarks: list[str] = []
-    listed = read_times(times, lesson, course.timezone, encoding, remarks) if times else []
-    matches = match([one for one, _ in listed], students)
-    moments = {}
-    for (one, moment), found in zip(listed, matches, strict=True):
-        if found.student:
-            moments[found.student] = moment
-        else:
-            remarks.append(f"the time given for {one.label} matches no one student")
-    return moments, remarks
+def _unmask(
+    course: Course, lesson: str, known: Mapping[str, Person], arrived: Mapping[str, Origin]
+) -> Iterator[str]:
+    """Canvas keeps an upload's id when it shows whose the anonymous work was."""
+    named = {each.attachment: s for s, each in arrived.items() if each.attachment and each.name}
+    for student, origin in origins(course, lesson).items():
+        owner, one = named.get(origin.attachment), known.get(student, Person())
+        is_masked = one.get(f"anonymous:{lesson}") and PROVISIONAL in one.identifiers
+        if owner and is_masked and owner != student and merge_student(course, student, owner):
+            yield f"{student} is {owner}, who now has that work and its grades"

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 from graphmode_autograde.lms.formats import canvas, moodle
@@ -19,6 +20,8 @@ class HandIn:
     items: tuple[Item, ...]
     """Their `parts` are the student's own names. Canvas's come in the order of upload."""
     anonymous: bool = False
+    rivals: tuple[str, ...] = ()
+    """Other Canvas user ids that the names could hold."""
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,14 @@ class Download:
 
 
 def sort_files(
-    items: Sequence[Item], lessons: Collection[str], is_student: Callable[[str], bool]
+    items: Sequence[Item],
+    lessons: Collection[str],
+    is_student: Callable[[str], bool],
+    canvas_ids: Collection[str] = (),
 ) -> Download:
     """`is_student` says whether a name is that of someone in the course."""
     usable = [item for item in items if item.refusal not in (CLUTTER, OUTSIDE)]
-    hand_ins = max(_from_canvas(usable), _from_moodle(usable), key=len)
+    hand_ins = max(_from_canvas(usable, canvas_ids, lessons), _from_moodle(usable), key=len)
     lms = hand_ins[0].origin.lms if hand_ins else "plain"
     hand_ins = hand_ins or _from_plain(usable, lessons, is_student)
     assigned = {item.shown for hand_in in hand_ins for item in hand_in.items}
@@ -76,8 +82,10 @@ def _from_moodle(items: Sequence[Item]) -> list[HandIn]:
     return hand_ins
 
 
-def _from_canvas(items: Sequence[Item]) -> list[HandIn]:
-    named = _named(items, canvas.parse_name)
+def _from_canvas(
+    items: Sequence[Item], users: Collection[str], lessons: Collection[str]
+) -> list[HandIn]:
+    named = _named(items, partial(canvas.parse_name, users=users, lessons=lessons))
     groups = defaultdict(list)
     for name, depth, item in sorted(named, key=lambda each: each[0].attachment):
         groups[name.user].append((name, replace(item, parts=(name.file, *item.parts[depth + 1 :]))))
@@ -91,7 +99,8 @@ def _from_canvas(items: Sequence[Item]) -> list[HandIn]:
         last = files[-1][0]
         back = f"{last.prefix}_{last.attachment}_feedback.html" if last.attachment else ""
         origin = Origin("canvas", user, last.name, back, last.late, last.attachment)
-        hand_ins.append(HandIn(origin, tuple(item for _, item in files), last.anonymous))
+        rivals = min((name.rivals for name, _ in files), key=len)
+        hand_ins.append(HandIn(origin, tuple(item for _, item in files), last.anonymous, rivals))
     return hand_ins
 
 

@@ -1,17 +1,16 @@
 """Canvas's formats: the names in a download, and the gradebook export."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 from graphmode_autograde.lms.formats.columns import read_person
 from graphmode_autograde.lms.formats.people import Person, squash
 from graphmode_autograde.lms.formats.table import Row, Table
 
-_FILE_NAME = re.compile(
-    r"(?P<prefix>(?:(?P<anonymous_late>LATE_)?anon_(?!\d+_)(?P<anonymous>[A-Za-z0-9]+)"
-    r"|(?P<name>.*?)(?P<late>_LATE|_late)?_(?P<user>[1-9]\d*)))"
-    r"_(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
-)
+_UPLOAD = r"_(?:(?P<attachment>[1-9]\d*)_(?P<file>.+)|(?P<entry>(?:text|link)\.html))"
+_ANONYMOUS = re.compile(rf"(?P<late>LATE_)?anon_(?!\d+_)(?P<user>[A-Za-z0-9]+){_UPLOAD}")
+_AFTER_NAME = re.compile(rf"(?P<late>_LATE|_late)?_(?P<user>[1-9]\d*){_UPLOAD}")
 _ROLES = {
     "student": "name",
     "lastname": "last",
@@ -33,6 +32,8 @@ class CanvasName:
     attachment: int
     """Rises with each upload. 0 for a text or link entry."""
     file: str
+    rivals: tuple[str, ...] = ()
+    """Other numbers in the name that could be the user's id."""
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,42 @@ class CanvasSheet:
         return self.points[column] if self.points else ""
 
 
-def parse_name(name: str) -> CanvasName | None:
-    if not (found := _FILE_NAME.fullmatch(name)):
+def parse_name(
+    name: str, users: Collection[str] = (), lessons: Collection[str] = ()
+) -> CanvasName | None:
+    """A group's name may end in a number, and the student's file may begin with one.
+
+    The late mark, a known user id and a whole lesson's name settle which number is the user's.
+    Failing those it is the first, unless that is as short as a group's and the others are not.
+    """
+    if found := _ANONYMOUS.fullmatch(name):
+        return _name(found, anonymous=True)
+    options: list[CanvasName] = []
+    for start in (each.start() for each in re.finditer("_", name)):
+        if options and not re.fullmatch(r"(_\d+)+", name[len(options[0].name) : start]):
+            continue
+        if found := _AFTER_NAME.fullmatch(name, start):
+            options.append(_name(found, anonymous=False))
+    titles = [lesson for lesson in lessons if lesson in name]
+    for settled in (
+        {each for each in options if each.late},
+        {each for each in options if each.user in users},
+        {each for each in options if any(title in each.file for title in titles)},
+    ):
+        options = [each for each in options if each in settled] or options
+    likely = [e for e in options if len(e.user) > 2 and not 0 < e.attachment < 100] or options
+    if not likely:
         return None
+    return replace(likely[0], rivals=tuple(e.user for e in options if e is not likely[0]))
+
+
+def _name(found: re.Match[str], anonymous: bool) -> CanvasName:
     return CanvasName(
-        prefix=found["prefix"],
-        name=found["name"] or "",
-        user=found["user"] or found["anonymous"],
-        anonymous=bool(found["anonymous"]),
-        late=bool(found["late"] or found["anonymous_late"]),
+        prefix=found.string[: found.end("user")],
+        name=found.string[: found.start()],
+        user=found["user"],
+        anonymous=anonymous,
+        late=bool(found["late"]),
         attachment=int(found["attachment"] or 0),
         file=found["file"] or found["entry"],
     )

@@ -7,6 +7,7 @@ from graphmode_autograde.lms.formats.columns import find_columns, read_person
 from graphmode_autograde.lms.formats.people import Identifier, Person, person, squash
 from graphmode_autograde.lms.formats.table import Row, Table, number
 
+DRAFT_NOTE = "Moodle lists it as a draft, which was not submitted for grading"
 _FILE_NAME = re.compile(
     r"(?P<prefix>(?P<name>.*?)(?:_(?P<participant>\d+))?_assignsubmission_[a-z]+)(?:_(?P<file>.*))?"
 )
@@ -19,6 +20,11 @@ _NAMELESS = {squash(word) for word in _PARTICIPANT_WORDS.split(", ")}
 _GRADE = {squash(word) for word in ("Grade", "Bewertung", "Note", "Nota", "Calificación", "Оценка")}
 _MAXIMUM = {squash(word) for word in ("Maximum grade", "Bestwertung", "Note maximale")}
 _GROUP = {squash(word) for word in ("Group", "Gruppe", "Groupe", "Grupo", "Gruppo", "Группа")}
+_STATUS = {squash(word) for word in ("Status", "Statut", "Estado", "Stato", "Статус", "状态")}
+_SUBMITTED = {squash(word) for word in ("Last modified (submission)", "Zuletzt geändert (Abgabe)")}
+_DRAFT = re.compile(r"draft|entwurf|brouillon|borrador|kladwerk|草稿", re.IGNORECASE)
+# In any language, an extension is the only part of a status that gives a date after a colon.
+_EXTENSION = re.compile(r"\D[:：] *((?:(?! [-–]).)*\d{4}(?:(?! [-–]).)*?)(?: [-–]|$)")
 _NO = {squash(word) for word in ("No", "Nein", "Non", "Não", "Nee", "Nej", "Nie", "Нет", "否")}
 
 
@@ -39,6 +45,9 @@ class MoodleRow:
     participant: str
     group: str
     locked: bool
+    due: str = ""
+    """As written: the extension, or else the due date of a worksheet with overrides."""
+    draft: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,7 +91,8 @@ def read_sheet(table: Table) -> MoodleSheet | None:
 def _submitted_column(header: Row) -> int | None:
     """The first of two titles like "Last modified (submission)" and "Last modified (grade)"."""
     starts = [found and found[1] for found in map(re.compile("(.+)[(（]").match, header.texts)]
-    return next((i for i, start in enumerate(starts) if start and starts.count(start) > 1), None)
+    first = next((i for i, start in enumerate(starts) if start and starts.count(start) > 1), None)
+    return _titled([squash(title) for title in header.texts], _SUBMITTED, first)
 
 
 def _read_rows(table: Table, header: Row, identifier: int) -> MoodleSheet:
@@ -99,17 +109,22 @@ def _read_rows(table: Table, header: Row, identifier: int) -> MoodleSheet:
         columns["name"] = identifier + 1
     grade = _grade_column(titles, rows)
     maximum = None if grade is None else _titled(titles, _MAXIMUM, grade + 1)
-    group = _titled(titles, _GROUP)
+    group, status, due = (_titled(titles, each) for each in (_GROUP, _STATUS, {"duedate"}))
     # A marking workflow puts its state between the maximum and "Grade can be changed".
     flags = () if grade is None else (_titled(titles, {"gradecanbechanged"}, grade + 2), grade + 3)
     result = []
     for row in rows:
         one = read_person(table, row, columns)
-        if squash(one.name) == squash(row[identifier]):
+        # Those who may see through anonymous marking get "Participant 9 (First Last)".
+        if shown := re.fullmatch(rf"{re.escape(row[identifier])} \((.+)\)", one.name):
+            one = replace(person(shown[1]), identifiers=one.identifiers)
+        elif squash(one.name) == squash(row[identifier]):
             one = person()
         participant = re.split(r"\D", row[identifier])[-1]
         locked = any(squash(row[flag]) in _NO for flag in flags)
-        result.append(MoodleRow(row, one, participant, row[group], locked))
+        extension = _EXTENSION.search(row[status])
+        until, draft = extension[1] if extension else row[due], bool(_DRAFT.match(row[status]))
+        result.append(MoodleRow(row, one, participant, row[group], locked, until, draft))
     return MoodleSheet(header, grade, maximum, _submitted_column(header), tuple(result))
 
 
@@ -124,8 +139,8 @@ def _grade_column(titles: list[str], rows: list[Row]) -> int | None:
         index
         for index in range(1, len(titles) - 2)
         if len({row[index + 1] for row in rows}) == 1
-        and number(rows[0][index + 1])
-        and all(not row[index] or number(row[index]) is not None for row in rows)
+        and number(rows[0][index + 1], ungrouped=True)
+        and all(not row[index] or number(row[index], ungrouped=True) is not None for row in rows)
         and number(rows[0][index + 2]) is None
     ]
     return shaped[0] if len(shaped) == 1 else None

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from graphmode.base.encoding import encoding_remark, legacy_encoding, unicode_encoding
 from graphmode.base.errors import GraphmodeError
+from graphmode_autograde.lms.formats import workbook
 
 MAX_BYTES = 50_000_000
 _LINE_END = re.compile(r"\r*\n|\r")
@@ -19,7 +20,9 @@ _PREAMBLE = re.compile(r'\ufeff*(?:"?sep=(.)"?[,;\t]*(?:\r*\n|\r))?')
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]*m|[\x01-\x08\x0e-\x1b\x7f\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]"
 )
-_NUMBER = re.compile(r"-?\d+(?:[.,](?!\d{3}$)\d+)?(?:[eE][+-]?\d\d?)?")
+_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}([,. '’])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_EITHER = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _SAVE_AS = "Open it in a spreadsheet, save it as 'CSV UTF-8', and give that file."
 
 
@@ -53,6 +56,11 @@ class Table:
     separator: str
     rows: tuple[Row, ...]
     """Without those that hold no letter or digit."""
+    sheet_remarks: tuple[str, ...] = ()
+
+    def remarks(self) -> list[str]:
+        """What had to be chosen in reading the file, for the instructor to check."""
+        return [*self.sheet_remarks, *self.encoding_remarks()]
 
     def encoding_remarks(self) -> list[str]:
         """Says which code page was taken, with a cell by which the reader can judge that."""
@@ -95,11 +103,16 @@ class Table:
 
 
 def read_table(path: Path, encoding: str | None = None) -> Table:
-    source, encoding = _read_text(path, encoding)
+    """A CSV file, or a workbook, which is read and written back as the CSV of one sheet."""
+    data, remarks = _read_bytes(path), list[str]()
+    if is_workbook := data.startswith(workbook.SIGNATURES):
+        (source, remarks), encoding = workbook.sheet_as_csv(path.name, data), "utf-8"
+    else:
+        source, encoding = _decode(path, data, encoding)
     preamble = _PREAMBLE.match(source)
     assert preamble
-    separators = preamble[1] or ",;\t|"
-    parses = {mark: _parse(source, preamble.end(), mark) for mark in separators}
+    separators = "," if is_workbook else preamble[1] or ",;\t|"
+    parses = {mark: _parse(source, preamble.end(), mark, is_workbook) for mark in separators}
     separator = max(parses, key=lambda mark: _regularity(parses[mark]))
     rows = parses[separator]
     if not rows:
@@ -112,26 +125,35 @@ def read_table(path: Path, encoding: str | None = None) -> Table:
                     f"{path.name}, line {row.line}: a double quote opens a cell and nothing "
                     "closes it. Remove the quote, or export the file again."
                 )
-    return Table(path.name, source, encoding, separator, tuple(rows))
+    return Table(path.name, source, encoding, separator, tuple(rows), tuple(remarks))
 
 
-def number(text: str) -> float | None:
-    """The value of `7.5` or `7,5`. None for `1,000`, which could be one or a thousand."""
+def number(text: str, ungrouped: bool = False) -> float | None:
+    """The value of `7.5`, `7,5` or `1.000,50`.
+
+    None for `1,000`, which could be one or a thousand, unless the file's format is `ungrouped`.
+    """
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
+    if _EITHER.fullmatch(text):
+        if not ungrouped:
+            return None
+    elif grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 
 
-def _read_text(path: Path, encoding: str | None) -> tuple[str, str]:
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise GraphmodeError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise GraphmodeError(
-            f"{path.name} is a workbook (.xlsx, .xls, .ods) or a zip, not a CSV file. {_SAVE_AS}"
-        )
     if len(data) > MAX_BYTES:
         raise GraphmodeError(f"{path.name} is over 50 MB, too large for a class list. Check it.")
+    return data
+
+
+def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
     encoding = encoding or unicode_encoding(data) or legacy_encoding(data)
     try:
         source = data.decode(encoding)
@@ -146,7 +168,8 @@ def _read_text(path: Path, encoding: str | None) -> tuple[str, str]:
     return source, encoding
 
 
-def _parse(source: str, position: int, separator: str) -> list[Row]:
+def _parse(source: str, position: int, separator: str, by_row: bool) -> list[Row]:
+    """A workbook is numbered `by_row`, however many lines a cell has."""
     mark = re.escape(separator)
     pattern = re.compile(rf' *=?"((?:[^"]++|"")*+)" *(?=[{mark}\r\n\x1a]|\Z)|[^{mark}\r\n]*')
     rows: list[Row] = []
@@ -166,7 +189,7 @@ def _parse(source: str, position: int, separator: str) -> list[Row]:
         if not (end := _LINE_END.match(source, position)):
             return rows
         position = end.end()
-        line += len(_LINE_END.findall(source, row_start, position))
+        line += 1 if by_row else len(_LINE_END.findall(source, row_start, position))
         cells, row_start = [], position
 
 

@@ -52,7 +52,7 @@ def read_roster(path: Path, encoding: str | None = None) -> Roster:
     people = _without_repeats(table, rows)
     if not people:
         raise GraphmodeError(f"{table.name} has a header but no students. Export it again.")
-    return Roster(tuple(people), (*remarks, *table.encoding_remarks()))
+    return Roster(tuple(people), (*remarks, *table.remarks()))
 
 
 def enrol(course: Course, roster: Roster) -> RosterChange:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.course.folder import Course
-from graphmode_autograde.gradebook.grades import grades
+from graphmode_autograde.gradebook.grades import Status, grades
 from graphmode_autograde.gradebook.spreadsheet import spreadsheet_text
 from graphmode_autograde.lms.formats import canvas
-from graphmode_autograde.lms.formats.people import match, squash, words
+from graphmode_autograde.lms.formats.people import Person, match, squash, words
 from graphmode_autograde.lms.formats.table import number, read_table
 from graphmode_autograde.lms.roster.records import known_people
 from graphmode_autograde.lms.uploads.filling import (
@@ -25,9 +25,14 @@ from graphmode_autograde.lms.uploads.filling import (
     write_number,
 )
 
-_ASSIGNMENT_ID = re.compile(r"\s*\(\d+\)$")
+_ASSIGNMENT_ID = re.compile(r"\s*[(（]\d+[)）]$")
 _HOMEWORK = "lesson|lab|hw|homework|assignment|notebook|exercises?|problemset|ps|graphmode|week"
 _CLOSED = {"EX": "Canvas has them excused", "N/A": "Canvas has not assigned it to them"}
+_ANONYMOUS = (
+    "{0} is graded anonymously, and Canvas takes such grades from a file only once they are "
+    "posted. Post them, download the submissions and the gradebook again, then `collect --from` "
+    "and export. Grades and marks follow the work to its student"
+)
 
 
 def fill_canvas(
@@ -48,7 +53,8 @@ def fill_canvas(
     by_lesson = submitted_lessons(grades(course, course.choose_released(lessons)))
     if column and len(by_lesson) > 1:
         raise GraphmodeError("--column is for one lesson. Name it: `export LESSON --column ...`.")
-    matches = match([one for _, one in sheet.people], known_people(course))
+    known = known_people(course)
+    matches = match([one for _, one in sheet.people], known)
     slots = [
         Slot(row, one.label, found.student)
         for (row, one), found in zip(sheet.people, matches, strict=True)
@@ -66,6 +72,12 @@ def fill_canvas(
         index = _named(sheet, column) if column else _column_for(sheet, lesson, points)
         if index in used:
             raise _unsure(sheet, lesson, [index])
+        # Until they are posted, Canvas adds "(scores hidden from instructors)" to this label.
+        is_hidden = any(row[index].startswith("Manual Posting (") for row in rows[:2])
+        authors = [known.get(s, Person()) for s, g in results.items() if g.status != Status.MISSING]
+        if is_hidden or all(e.get(f"anonymous:{lesson}") and not e.get("canvas") for e in authors):
+            messages.append(_ANONYMOUS.format(lesson))
+            continue
         added: list[Change] = []
         if index is None:
             index, width = width, width + 1
@@ -86,7 +98,7 @@ def fill_canvas(
         messages += said
     return Filled(
         table.with_cells(changes.values()),
-        (*messages, *unmatched_rows(slots), *table.encoding_remarks()),
+        (*messages, *unmatched_rows(slots if used else []), *table.remarks()),
     )
 
 

@@ -1,5 +1,6 @@
 """Writes one lesson's grades into one column of an LMS's table, and says what it did not write."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -25,6 +26,8 @@ class Column:
     maximum: str | None
     """As the file writes it. None for a new column, or a file without Points Possible."""
     decimal_mark: str
+    ungrouped: bool = False
+    """Whether the LMS never separates thousands, so that `10.000` is ten."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,9 @@ class Slot:
     label: str
     student: str | None
     closed: str = ""
-    """Why the LMS wants no grade here."""
+    """Why no grade is to be written here."""
+    remarks: tuple[str, ...] = ()
+    """To be said if one is."""
 
 
 def fill_column(
@@ -43,7 +48,9 @@ def fill_column(
 ) -> tuple[list[Change], list[str]]:
     """`grades` are one lesson's, by student. Only a student who is graded gets a number."""
     sample = next(iter(grades.values()))
-    maximum = sample.max_score if column.maximum is None else number(column.maximum)
+    maximum = (
+        sample.max_score if column.maximum is None else number(column.maximum, column.ungrouped)
+    )
     if not maximum or maximum < 0 or not sample.max_score:
         raise GraphmodeError(
             f"{column.title!r} is out of {column.maximum!r:.40} and {sample.lesson} is out of "
@@ -67,11 +74,12 @@ def fill_column(
             written += 1
             score, old = round(grade.score * maximum / grade.max_score, 2), slot.row[column.index]
             text = write_number(score, column.decimal_mark)
-            if number(old) != score:
+            if number(old, column.ungrouped) != score:
                 changes.append((slot.row, column.index, text))
                 messages += [f"{who} changes from {old} to {text}"] if old.strip("-") else []
             if score > maximum:
                 messages.append(f"{who} has more than the maximum, which Moodle refuses")
+            messages += [f"{who}: {remark}" for remark in slot.remarks]
             if LATE_NOTE in grade.notes:
                 messages.append(f"{who}: {LATE_NOTE}")
     present = {slot.student for slot in slots}
@@ -101,10 +109,11 @@ def write_number(value: float, decimal_mark: str) -> str:
     return f"{value:.2f}".replace(".", decimal_mark)
 
 
-def decimal_mark(rows: Sequence[Row], columns: Collection[int]) -> str:
+def decimal_mark(rows: Sequence[Row], columns: Collection[int], ungrouped: bool = False) -> str:
     """The mark that the file's own numbers use."""
-    cells = (row[i] for row in rows for i in columns if number(row[i]) is not None)
-    return next((mark for text in cells for mark in ",." if mark in text), ".")
+    cells = (row[i] for row in rows for i in columns if number(row[i], ungrouped) is not None)
+    marks = (re.search(r"([.,])\d+$", text) for text in cells)
+    return next((found[1] for found in marks if found), ".")
 
 
 def submitted_lessons(grades: Sequence[Grade]) -> dict[str, dict[str, Grade]]:

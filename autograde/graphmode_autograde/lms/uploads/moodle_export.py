@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from graphmode.base.errors import GraphmodeError
+from graphmode_autograde.course.dates import END_OF_DAY, read_time
 from graphmode_autograde.course.folder import Course
-from graphmode_autograde.gradebook.grades import grades
+from graphmode_autograde.gradebook.grades import Grade, grades
+from graphmode_autograde.lms.downloads.participants import match_rows, submitters
 from graphmode_autograde.lms.formats import moodle
-from graphmode_autograde.lms.formats.people import match, squash
+from graphmode_autograde.lms.formats.people import squash
 from graphmode_autograde.lms.formats.table import read_table
 from graphmode_autograde.lms.roster.records import Origin, known_people, origins
 from graphmode_autograde.lms.uploads.filling import (
@@ -45,37 +47,17 @@ def fill_moodle(
     maxima = {each.row[sheet.maximum] for each in sheet.rows}
     if len(maxima) > 1 or maxima == {""}:
         raise GraphmodeError(f"{table.name} does not give one maximum grade. Download it again.")
-    mark = decimal_mark([each.row for each in sheet.rows], (sheet.grade, sheet.maximum))
-    column = Column(sheet.header[sheet.grade], sheet.grade, maxima.pop(), mark)
-    slots = _slots(course, sheet, lesson, sources[lesson])
-    changes, messages = fill_column(column, slots, by_lesson[lesson])
-    return Filled(
-        table.with_cells(changes), (*messages, *unmatched_rows(slots), *table.encoding_remarks())
+    mark = decimal_mark(
+        [each.row for each in sheet.rows], (sheet.grade, sheet.maximum), ungrouped=True
     )
-
-
-def _submitters(sheet: moodle.MoodleSheet, sources: Mapping[str, Origin]) -> list[str | None]:
-    """For each row, the student whose download bore its participant id or its group's name."""
-    by_key = {origin.key: student for student, origin in sources.items()}
-    by_name = {squash(origin.name): student for student, origin in sources.items() if origin.name}
-    groups = {by_name.get(squash(each.group)) for each in sheet.rows}
-    found = []
-    for each in sheet.rows:
-        student = by_key.get(each.participant)
-        # A group's id is not a participant's, even when the numbers are the same.
-        own = (
-            student
-            if student and student not in groups and _agree(each, sources[student])
-            else None
-        )
-        found.append(own or by_name.get(squash(each.group)))
-    return found
-
-
-def _agree(row: moodle.MoodleRow, origin: Origin) -> bool:
-    """Older versions put the group's name before the student's. Anonymous work has no name."""
-    spellings = row.person.spellings
-    return not (spellings and origin.name) or any(s in squash(origin.name) for s in spellings)
+    column = Column(sheet.header[sheet.grade], sheet.grade, maxima.pop(), mark, ungrouped=True)
+    matches = match_rows(sheet.rows, sources[lesson], known_people(course))
+    slots = [
+        _slot(course, row, found.student, by_lesson[lesson].get(found.student or ""))
+        for row, found in zip(sheet.rows, matches, strict=True)
+    ]
+    changes, messages = fill_column(column, slots, by_lesson[lesson])
+    return Filled(table.with_cells(changes), (*messages, *unmatched_rows(slots), *table.remarks()))
 
 
 def _choose_lesson(
@@ -84,7 +66,7 @@ def _choose_lesson(
     """Participant ids belong to one assignment, so they show which lesson a worksheet is for."""
     if given and len(sources) == 1:
         return next(iter(sources))
-    fitting = [lesson for lesson in sources if any(_submitters(sheet, sources[lesson]))]
+    fitting = [lesson for lesson in sources if any(submitters(sheet.rows, sources[lesson]))]
     candidates = fitting or [lesson for lesson in sources if not sources[lesson]]
     if len(candidates) > 1:
         candidates = [each for each in candidates if squash(each) in squash(file)] or candidates
@@ -101,23 +83,18 @@ def _choose_lesson(
     )
 
 
-def _slots(
-    course: Course, sheet: moodle.MoodleSheet, lesson: str, sources: Mapping[str, Origin]
-) -> list[Slot]:
-    students = _submitters(sheet, sources)
-    # Someone who is in this assignment's download under another id is not this row's person.
-    excluded = sources if any(students) else {}
-    others = {s: one for s, one in known_people(course).items() if s not in excluded}
-    waiting = [index for index, student in enumerate(students) if student is None]
-    people = [moodle.identify(sheet.rows[i].person, sheet.rows[i].participant) for i in waiting]
-    for index, found in zip(waiting, match(people, others), strict=True):
-        students[index] = found.student
-    return [
-        Slot(
-            each.row,
-            each.person.name or f"participant {each.participant}",
-            student,
-            "Moodle says that the grade cannot be changed" if each.locked else "",
-        )
-        for each, student in zip(sheet.rows, students, strict=True)
-    ]
+def _slot(course: Course, row: moodle.MoodleRow, student: str | None, grade: Grade | None) -> Slot:
+    """The worksheet may be newer than the one that was collected with, or be the first."""
+    closed = "Moodle says that the grade cannot be changed" if row.locked else ""
+    remarks = [moodle.DRAFT_NOTE] if row.draft else []
+    if grade and grade.late_penalty and grade.due and row.due.strip("-"):
+        given = read_time(row.due, course.timezone, END_OF_DAY)
+        if given is None:
+            remarks.append(f"check the late penalty against Moodle's deadline, {row.due!r}")
+        elif given > grade.due:
+            closed = closed or (
+                f"its late penalty ignores Moodle's deadline, {row.due}. Collect again with this "
+                "worksheet as `--times`"
+            )
+    label = row.person.name or f"participant {row.participant}"
+    return Slot(row.row, label, student, closed, tuple(remarks))
