@@ -4,7 +4,7 @@
 python3 run.py [DIR] [-- JUPYTERLAB OPTIONS]   open the lessons in JupyterLab
 python3 run.py demo [DIR]                      a whole class cycle on generated submissions
 python3 run.py test [PYTEST OPTIONS]           the linters, the lessons' proof and the tests
-python3 run.py COMMAND ...                     status, submit, feedback, update or doctor
+python3 run.py COMMAND ...                     status, submit, feedback, update, prepare or doctor
 python3 run.py teach COMMAND ...               graphmode-teach
 """
 
@@ -12,13 +12,23 @@ python3 run.py teach COMMAND ...               graphmode-teach
 # So it has no f-strings, and its types are comments.
 
 import contextlib
+import glob
 import hashlib
 import os
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
+import threading
+import time
 
-SUPPORTED = ((3, 11), (3, 12), (3, 13))
+SUPPORTED = ((3, 11), (3, 12), (3, 13), (3, 14))
+# What TensorFlow and pygraphviz have wheels for.
+PLATFORMS = ("linux-x86_64", "linux-aarch64", "macosx-arm64", "win-amd64")
+OLDEST = {"glibc": (2, 28), "macOS": (12, 0)}
+# Windows allows a path 259 characters, and the deepest file lies this far below .venv.
+DEEPEST_FILE = 182
 ROOT = os.path.dirname(os.path.abspath(__file__))
 VENV = os.path.join(ROOT, ".venv")
 SCRIPTS = os.path.join(VENV, "Scripts" if os.name == "nt" else "bin")
@@ -27,20 +37,92 @@ PYTHON = os.path.join(SCRIPTS, "python.exe" if os.name == "nt" else "python")
 STAMP = os.path.join(VENV, "graphmode-installed")
 # pip may have been stopped halfway through a package, which only a new environment mends.
 UNFINISHED = os.path.join(VENV, "graphmode-installing")
+LOG = os.path.join(VENV, "graphmode-install.log")
 # A course's bundle for students carries this file too, without the instructor's package.
 WHOLE = os.path.isdir(os.path.join(ROOT, "autograde"))
-STUDENT_COMMANDS = ("lab", "status", "submit", "feedback", "update", "doctor", "--version")
+STUDENT_COMMANDS = (
+    "lab",
+    "prepare",
+    "status",
+    "submit",
+    "feedback",
+    "update",
+    "doctor",
+    "--version",
+)
 
 
 def require_supported_python():
     # type: () -> None
     if sys.version_info[:2] not in SUPPORTED:
         sys.exit(
-            "graphmode needs Python 3.11, 3.12 or 3.13, and this is Python "
+            "graphmode needs Python 3.11, 3.12, 3.13 or 3.14, and this is Python "
             + ".".join(map(str, sys.version_info[:3]))
             + ".\nRun it with one of those, as in `python3.12 run.py`. "
             "With conda, use `conda env create -f environment.yml` instead."
         )
+
+
+def machine_problem():
+    # type: () -> str
+    """Why nothing can be installed here, if that is so. pip would take minutes not to say it."""
+    system, _, processor = sysconfig.get_platform().partition("-")
+    if system == "macosx":
+        # One Python for both kinds of Mac is named "universal2".
+        processor = platform.machine()
+    elsewhere = (
+        " Work on another machine, or ask your instructor for a JupyterHub or for notebooks "
+        "that run on Colab."
+    )
+    if platform.python_implementation() != "CPython" or sysconfig.get_config_var("Py_GIL_DISABLED"):
+        return "TensorFlow needs the usual build of CPython, and not PyPy or a free-threaded one."
+    if sys.maxsize < 2**32:
+        return "TensorFlow needs a 64-bit Python, and this one has 32 bits."
+    if (system, processor) == ("macosx", "x86_64"):
+        return (
+            "TensorFlow has no build for Intel Macs." + elsewhere + " If this Mac has an Apple "
+            "chip, this Python is one for Intel: install one for Apple silicon."
+        )
+    if (system, processor) == ("win", "arm64"):
+        return (
+            "TensorFlow has no build for Windows on Arm, but has one for Linux in WSL." + elsewhere
+        )
+    if system + "-" + processor not in PLATFORMS:
+        return "TensorFlow has no build for " + system + " on " + processor + "." + elsewhere
+    if system == "win":
+        return path_problem()
+    name, version = ("macOS", platform.mac_ver()[0]) if system == "macosx" else platform.libc_ver()
+    if name not in OLDEST:
+        return "TensorFlow needs a Linux with glibc, which Alpine, for one, lacks." + elsewhere
+    if tuple(map(int, (version + ".0").split(".")[:2])) < OLDEST[name]:
+        needed = ".".join(map(str, OLDEST[name]))
+        return (
+            "graphmode needs " + name + " " + needed + ", and this is " + version + "." + elsewhere
+        )
+    return ""
+
+
+def path_problem():
+    # type: () -> str
+    excess = len(VENV) + DEEPEST_FILE - 259
+    if excess <= 0 or has_long_paths():
+        return ""
+    return (
+        "Windows limits the length of a path, and TensorFlow's files would pass that limit here. "
+        "Move this folder to a path that is " + str(excess) + " characters shorter, such as "
+        "C:\\graphmode, or turn on Windows's setting LongPathsEnabled."
+    )
+
+
+def has_long_paths():
+    # type: () -> bool
+    if sys.platform == "win32":
+        import winreg
+
+        place = r"SYSTEM\CurrentControlSet\Control\FileSystem"
+        with contextlib.suppress(OSError), winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, place) as key:
+            return bool(winreg.QueryValueEx(key, "LongPathsEnabled")[0])
+    return False
 
 
 def wanted_stamp():
@@ -86,11 +168,75 @@ def make_environment():
         )
 
 
+def read_log():
+    # type: () -> list[str]
+    with open(LOG, encoding="utf-8", errors="replace") as log:
+        return log.read().splitlines()
+
+
+def stage_of(log):
+    # type: (list[str]) -> tuple[str, str]
+    """What pip is doing, and how far it has come."""
+    for line in log:
+        if line.startswith("Installing collected packages: "):
+            records = os.path.join("site-packages", "*.dist-info", "RECORD")
+            library = os.path.join(glob.escape(VENV), "Lib" if os.name == "nt" else "lib/python*")
+            found = glob.glob(os.path.join(library, records))
+            done = sum(os.path.getctime(each) >= os.path.getctime(UNFINISHED) for each in found)
+            return "Installing", str(done) + " of " + str(len(line.split(","))) + " packages"
+    if log and "Retrying" in log[-1]:
+        return "Trying again to reach the package index", ""
+    return "Downloading", str(
+        sum(line.startswith("Collecting") for line in log)
+    ) + " packages found"
+
+
+def show_progress(finished):
+    # type: (threading.Event) -> None
+    """One line that changes on a terminal. Elsewhere, a line for each stage."""
+    started, seen, live = time.time(), [], sys.stderr.isatty()
+    width = min(shutil.get_terminal_size().columns - 1, 70)
+    while not finished.wait(1):
+        # pip removes files while we count them.
+        with contextlib.suppress(OSError):
+            stage, detail = stage_of(read_log())
+            if live:
+                clock = time.strftime("%M:%S", time.gmtime(time.time() - started))
+                line = "  " + clock + "  " + stage + (": " + detail if detail else "")
+                sys.stderr.write("\r" + line.ljust(width)[:width])
+            elif stage not in seen:
+                sys.stderr.write(stage + "...\n")
+                seen.append(stage)
+            sys.stderr.flush()
+    sys.stderr.write("\r" + " " * width + "\r" if live else "")
+
+
+def install(target):
+    # type: (str) -> int
+    """pip's exit status. It is given no index, so the user's own settings for a mirror hold."""
+    pip = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--compile"]
+    # A question would go to the log, and wait for ever.
+    pip += ["--no-input", "--progress-bar", "off", "-c", "constraints.txt", "-e", target]
+    finished = threading.Event()
+    display = threading.Thread(target=show_progress, args=(finished,))
+    with open(LOG, "w") as log:
+        display.start()
+        try:
+            environment = dict(os.environ, PYTHONIOENCODING="utf-8", PYTHONUNBUFFERED="1")
+            return subprocess.call(pip, cwd=ROOT, env=environment, stdout=log, stderr=log)
+        finally:
+            finished.set()
+            display.join()
+
+
 def set_up(extras):
     # type: (list[str]) -> None
     stamp, installed = wanted_stamp(), read_stamp()
     if installed[:1] == [stamp] and set(extras) <= set(installed) and os.path.exists(PYTHON):
         return
+    problem = machine_problem()
+    if problem:
+        sys.exit(problem)
     extras = sorted(set(extras + installed[1:]))
     sys.stderr.write("Setting up " + VENV + ". The first time takes a few minutes.\n")
     if not is_sound():
@@ -98,19 +244,20 @@ def set_up(extras):
     open(UNFINISHED, "w").close()
     if os.path.exists(STAMP):
         os.remove(STAMP)
-    target = ".[" + ",".join(extras) + "]" if extras else "."
-    pip = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--compile"]
-    # Standard output is kept for the command itself, which may be asked for JSON.
-    code = subprocess.call(pip + ["-c", "constraints.txt", "-e", target], cwd=ROOT, stdout=2)
+    code = install(".[" + ",".join(extras) + "]" if extras else ".")
     if code > 0:
         # pip gave up by itself, most often for want of a network, and left things in order.
         os.remove(UNFINISHED)
     if code:
         sys.exit(
-            "pip could not install graphmode. See its message above. It needs the network and "
-            "about 3 GB of disk. Run the same command again to retry."
+            "\n".join(read_log()[-20:])
+            + "\n\npip could not install graphmode. These are the last lines of "
+            + LOG
+            + ".\nIt needs about 3 GB of disk, and PyPI or a mirror of it (set PIP_INDEX_URL). "
+            "Run the same command again to retry."
         )
     packages = ["lessons", "autograde"] if WHOLE else ["graphmode"]
+    # Standard output is kept for the command itself, which may be asked for JSON.
     subprocess.call([PYTHON, "-m", "compileall", "-q"] + packages, cwd=ROOT, stdout=2)
     with open(STAMP, "w") as finished:
         finished.write(" ".join([stamp] + extras))

@@ -2,12 +2,16 @@
 
 import ast
 import importlib.util
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
+
+from lab.package_index import empty_index
 
 SCRIPT = Path(__file__).parents[2] / "run.py"
 
@@ -65,12 +69,89 @@ def test_a_failed_install_is_reported_and_retried(script):
     assert script.steps == ["venv", ".", "."]
 
 
-@pytest.mark.parametrize("version", [(2, 7, 18), (3, 10, 13), (3, 14, 0)])
+@pytest.mark.parametrize("version", [(2, 7, 18), (3, 10, 13), (3, 15, 0)])
 def test_an_unsupported_python_is_told_the_supported_ones(script, monkeypatch, version):
-    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="3.11, 3.12 or 3.13"):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match="3.12, 3.13 or 3.14"):
         patch.setattr(sys, "version_info", version)
         script.main([])
     assert script.steps == []
+
+
+def on_machine(monkeypatch, name, processor="", libc=("glibc", "2.36"), mac="14.1"):
+    monkeypatch.setattr(sysconfig, "get_platform", lambda: name)
+    monkeypatch.setattr(platform, "machine", lambda: processor)
+    monkeypatch.setattr(platform, "libc_ver", lambda: libc)
+    monkeypatch.setattr(platform, "mac_ver", lambda: (mac, ("", "", ""), processor))
+
+
+@pytest.mark.parametrize(
+    ("machine", "message"),
+    [
+        (("macosx-10.13-universal2", "x86_64"), "no build for Intel Macs"),
+        (("macosx-11.0-arm64", "arm64", None, "11.7.1"), "needs macOS 12.0, and this is 11.7.1"),
+        (("win-arm64",), "no build for Windows on Arm"),
+        (("linux-ppc64le",), "no build for linux on ppc64le"),
+        (("linux-x86_64", "", ("glibc", "2.17")), "needs glibc 2.28, and this is 2.17"),
+        (("linux-x86_64", "", ("", "")), "Alpine"),
+        (("linux-x86_64", "", ("musl", "1.2")), "Alpine"),
+    ],
+)
+def test_an_unsupported_machine_is_told_before_anything_is_made(
+    script, monkeypatch, machine, message
+):
+    on_machine(monkeypatch, *machine)
+    with pytest.raises(SystemExit, match=message):
+        script.set_up([])
+    assert script.steps == []
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [("macosx-10.13-universal2", "arm64"), ("linux-aarch64",), ("win-amd64", "ARM64")],
+)
+def test_a_supported_machine_is_let_through(script, monkeypatch, machine):
+    on_machine(monkeypatch, *machine)
+    script.VENV = r"C:\Users\student\graphmode\.venv"
+    assert script.machine_problem() == ""
+
+
+def test_a_folder_too_deep_for_windows_is_refused(script, monkeypatch):
+    on_machine(monkeypatch, "win-amd64")
+    script.VENV = "C" * (259 - script.DEEPEST_FILE + 7)
+    assert "7 characters shorter" in script.machine_problem()
+    script.has_long_paths = lambda: True
+    assert script.machine_problem() == ""
+
+
+def test_the_display_follows_pips_log(script):
+    script.set_up([])
+    Path(script.UNFINISHED).touch()
+    log = ["Collecting a", "  Downloading a-1.whl", "Collecting b"]
+    assert script.stage_of(log) == ("Downloading", "2 packages found")
+    assert "again" in script.stage_of([*log, "WARNING: Retrying (Retry(total=4))"])[0]
+    record = Path(script.VENV, "lib/python3.11/site-packages/a-1.dist-info/RECORD")
+    record.parent.mkdir(parents=True)
+    record.touch()
+    log.append("Installing collected packages: a, b")
+    assert script.stage_of(log) == ("Installing", "1 of 2 packages")
+
+
+def test_real_pip_asks_the_users_mirror_and_its_log_explains_a_failure(tmp_path):
+    for name in ("run.py", "constraints.txt", "pyproject.toml"):
+        shutil.copy(SCRIPT.with_name(name), tmp_path)
+    with empty_index() as (settings, asked):
+        done = subprocess.run(
+            [sys.executable, tmp_path / "run.py", "status", "--json"],
+            env=settings,
+            capture_output=True,
+            text=True,
+        )
+    assert (done.returncode, done.stdout, asked[0]) == (1, "", "/simple/hatchling/")
+    log = tmp_path / ".venv" / "graphmode-install.log"
+    assert str(log) in done.stderr
+    assert "Obtaining" in log.read_text()
+    assert "No matching distribution found for hatchling" in done.stderr
+    assert len(done.stderr.splitlines()) < 30
 
 
 def test_it_has_no_syntax_that_python_2_lacks():
@@ -85,6 +166,7 @@ def test_it_has_no_syntax_that_python_2_lacks():
     [
         ("", "graphmode lab"),
         ("-- --no-browser", "graphmode lab -- --no-browser"),
+        ("prepare here", "graphmode prepare here"),
         ("status --json", "graphmode status --json"),
         ("demo here", "graphmode-teach demo here"),
         ("teach grade 8", "graphmode-teach grade 8"),
