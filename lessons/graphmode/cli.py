@@ -12,16 +12,16 @@ from typer.core import TyperCommand
 from graphmode import __version__
 from graphmode.base import terminal
 from graphmode.base.catalog import resolve_lesson
-from graphmode.base.environment import Device, requested_device
+from graphmode.base.environment import DEVICE_VARIABLE, Device, requested_device
 from graphmode.base.errors import GraphmodeError
 from graphmode.base.invocation import command
 from graphmode.handin.feedback import latest_feedback
 from graphmode.handin.submitting import hand_in
-from graphmode.lab.jupyterlab import is_root
-from graphmode.lab.launching import launch
+from graphmode.lab.jupyterlab import is_root, served_by_hub
+from graphmode.lab.launching import launch, write_settings
 from graphmode.views import json_view, text_view
 from graphmode.workspace import updating
-from graphmode.workspace.folder import find_lesson, find_workspace, open_workspace
+from graphmode.workspace.folder import Workspace, find_lesson, find_workspace, open_workspace
 from graphmode.workspace.releases import on_offer
 from graphmode.workspace.status import workspace_status
 
@@ -30,6 +30,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False)
 _LESSON_HELP = "A name (08_regularization), a number (8), or part of a name."
 Lesson = Annotated[str, typer.Argument(metavar="LESSON", help=_LESSON_HELP)]
 AnyLesson = Annotated[str | None, typer.Argument(metavar="[LESSON]", help=_LESSON_HELP)]
+Folder = Annotated[
+    Path | None,
+    typer.Argument(metavar="[DIR]", help="Your workspace. The last one used by default."),
+]
 
 
 class PassesOptionsOn(TyperCommand):
@@ -67,14 +71,31 @@ def _options(
 @app.command(cls=PassesOptionsOn)
 def lab(
     context: typer.Context,
-    folder: Annotated[
-        Path | None,
-        typer.Argument(metavar="[DIR]", help="Your workspace. The last one used by default."),
-    ] = None,
+    folder: Folder = None,
     device: Annotated[Device | None, typer.Option(help="Where graphs run. Default: auto.")] = None,
 ) -> None:
     """Copy the lessons into a workspace and open JupyterLab. Options after -- go to JupyterLab."""
     chosen = device.value if device else requested_device()
+    if served_by_hub(context.meta["passed_on"]):
+        prepare(folder)
+        _show("You are on a JupyterHub, so open that folder in the JupyterLab that you have.")
+        if device:
+            _show(f"! --device has no effect here. The hub's own {DEVICE_VARIABLE} decides.")
+        return
+    workspace = _renewed(folder)
+    if is_root():
+        _show("! You are root, so the notebooks' code will run as root.")
+    _show("Starting JupyterLab. Press Ctrl+C twice here to stop it.")
+    launch(workspace, chosen, context.meta["passed_on"])
+
+
+@app.command()
+def prepare(folder: Folder = None) -> None:
+    """Make or renew the workspace, and start nothing: for a JupyterHub, or another editor."""
+    write_settings(_renewed(folder))
+
+
+def _renewed(folder: Path | None) -> Workspace:
     workspace = open_workspace(folder)
     offer = on_offer(workspace.enrolment)
     _show(f"Your workspace is {workspace.root}")
@@ -83,10 +104,7 @@ def lab(
         _show(f"! {offer.problem} Until then you can work, but not hand in.")
     elif not workspace.lessons():
         _show("! No lesson has been released yet.")
-    if is_root():
-        _show("! You are root, so the notebooks' code will run as root.")
-    _show("Starting JupyterLab. Press Ctrl+C twice here to stop it.")
-    launch(workspace, chosen, context.meta["passed_on"])
+    return workspace
 
 
 @app.command()

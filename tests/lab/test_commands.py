@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 
@@ -10,7 +11,7 @@ from graphmode.base import catalog
 from graphmode.lab import doctor
 from graphmode.lab import launching as lab
 from graphmode.workspace.enrolment import Enrolment
-from workspace.small_course import LESSON
+from workspace.small_course import DOUBLE, LESSON
 
 
 @pytest.fixture
@@ -31,6 +32,28 @@ def test_alone_the_workspace_has_every_lesson_and_opens_at_the_first(graphmode, 
     assert copied == catalog.lesson_names()
     assert "--LabApp.default_url=/lab/tree/00_start_here/00_start_here.ipynb" in launched[0]
     assert not [word for word in launched[0] if "token" in word or ".ip=" in word]
+
+
+def test_prepare_renews_the_workspace_and_keeps_the_work(course, graphmode, launched):
+    course.save(DOUBLE)
+    course.release(lesson="91_more")
+    assert graphmode("prepare").code == 0
+    assert (course.workspace / "91_more" / "91_more.ipynb").exists()
+    assert (course.workspace / ".graphmode" / "jupyter" / "nbgrader_config.py").exists()
+    assert DOUBLE in course.sources()
+    assert launched == []
+
+
+def test_on_a_hub_lab_starts_no_second_server_unless_told_how(
+    course, graphmode, launched, monkeypatch
+):
+    monkeypatch.setenv("JUPYTERHUB_SERVICE_PREFIX", "/user/s1/")
+    course.release(lesson="91_more")
+    assert "You are on a JupyterHub" in graphmode("lab").out
+    assert (course.workspace / "91_more").exists()
+    assert launched == []
+    graphmode("lab", "--", "--port=9000")
+    assert len(launched) == 1
 
 
 def test_options_after_the_dashes_go_to_jupyterlab(course, graphmode, launched):
@@ -118,3 +141,33 @@ def test_doctor_gives_the_fix_for_each_fault(course, graphmode, monkeypatch, tmp
     assert result.code == 1
     for advice in (f"Remove {spec}", "crashed with signal 9", "cannot be reached"):
         assert advice in result.out
+
+
+@pytest.fixture
+def server_image(tmp_path, monkeypatch):
+    """pygraphviz fails as it does where the system lacks its libraries."""
+    failure = "libX11.so.6: cannot open shared object file: No such file or directory"
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare" / "pygraphviz.py").write_text(f"raise ImportError({failure!r})")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "bare"), prepend=os.pathsep)
+    monkeypatch.syspath_prepend(tmp_path / "bare")
+    monkeypatch.delitem(sys.modules, "pygraphviz", raising=False)
+
+
+def test_doctor_names_the_system_packages_that_pictures_need(server_image, graphmode, monkeypatch):
+    monkeypatch.setattr(doctor, "_RUN_A_GRAPH", "")
+    result = graphmode("doctor")
+    assert result.code == 1
+    assert "apt-get install libglib2.0-0 libx11-6 libxext6 libxrender1" in result.out
+    assert "Install graphmode again" not in result.out
+
+
+def test_without_them_a_graph_is_shown_in_words(server_image):
+    from graphmode import draw
+    from graphmode.base.runtime import tf
+
+    with tf.Graph().as_default():
+        picture = draw(tf.square(tf.constant(2.0), name="area"))
+    shown = [node.text or "" for node in ElementTree.fromstring(picture.svg).findall("{*}text")]
+    assert "apt-get install libglib2.0-0" in " ".join(shown)
+    assert any("area: Square" in line for line in shown)

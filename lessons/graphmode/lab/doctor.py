@@ -33,7 +33,8 @@ with tf.Graph().as_default(), tf.device(f"/{device}:0"), tf.Session() as session
 print(f"{tf2.__version__}, ran a graph on the {device.upper()}")
 """
 _DRAW_A_GRAPH = """
-import pygraphviz
+from graphmode.pictures.graphviz import load_graphviz
+pygraphviz = load_graphviz()
 assert b"<svg" in pygraphviz.AGraph({"a": ["b"]}).draw(format="svg", prog="dot")
 print(f"pygraphviz {pygraphviz.__version__}, drew a graph")
 """

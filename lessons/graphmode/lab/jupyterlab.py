@@ -15,6 +15,11 @@ def is_root() -> bool:
     return hasattr(os, "geteuid") and os.geteuid() == 0
 
 
+def served_by_hub(options: Sequence[str]) -> bool:
+    """On a JupyterHub nobody could reach a second server, unless their `options` arrange it."""
+    return "JUPYTERHUB_SERVICE_PREFIX" in os.environ and not options
+
+
 def jupyterlab_command(defaults: Mapping[str, str], options: Sequence[str]) -> list[str]:
     """Jupyter refuses a setting that is given twice, so the user's `options` displace ours."""
     if is_root() and "--allow-root" not in options:

@@ -15,7 +15,7 @@ from graphmode.lab.jupyterlab import become, jupyterlab_command, jupyterlab_envi
 from graphmode.workspace.folder import STATE, Workspace
 
 _NBGRADER_CONFIG = """\
-# Written by `graphmode lab` each time it starts.
+# Written anew by `graphmode lab` and `graphmode prepare`.
 from graphmode.lab.nbgrader_settings import settings
 
 get_config().merge(settings({root!r}))

@@ -1,14 +1,15 @@
 """A diagram, laid out by Graphviz as SVG."""
 
 import re
+import textwrap
 from collections import Counter
 from html import escape
 from typing import Any
 
-import pygraphviz
-
+from graphmode.base.errors import GraphmodeError
 from graphmode.base.streams import muted_stderr
 from graphmode.pictures.diagram import Arrow, Box, Diagram
+from graphmode.pictures.graphviz import load_graphviz
 from graphmode.pictures.nodes import scopes_of
 from graphmode.pictures.palette import INK, PAPER, QUIET_INK, RULE
 
@@ -34,7 +35,10 @@ _DEVICE_FILLS = ("#b5dcf7", "#ffd391", "#aee6cf", "#f0c4df", "#f5efa0", "#f7bba0
 
 
 def lay_out(diagram: Diagram, devices: bool, description: str) -> str:
-    graph = pygraphviz.AGraph(directed=True, strict=False)
+    try:
+        graph = load_graphviz().AGraph(directed=True, strict=False)
+    except GraphmodeError as error:
+        return _in_words(f"No picture: {error}", description)
     graph.graph_attr.update(
         bgcolor=PAPER,
         pad="0.16",
@@ -87,14 +91,33 @@ def lay_out(diagram: Diagram, devices: bool, description: str) -> str:
     return _finish(svg, description)
 
 
+def _in_words(notice: str, description: str) -> str:
+    """The lesson goes on without its pictures."""
+    lines = [*textwrap.wrap(notice, 100), "", *description.splitlines()]
+    rows = "".join(
+        f'<text x="6" y="{13 * row}">{escape(_printable(line))}</text>'
+        for row, line in enumerate(lines, 1)
+    )
+    width, height = 6 * max(map(len, lines)) + 12, 13 * len(lines) + 8
+    return _finish(
+        f'<svg width="{width}pt" height="{height}pt" viewBox="0 0 {width} {height}" fill="{INK}" '
+        'font-family="monospace" font-size="10" xmlns="http://www.w3.org/2000/svg">'
+        f'<rect width="100%" height="100%" fill="{PAPER}"/>{rows}</svg>',
+        f"{notice}\n{description}",
+    )
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else "?" for c in text)
+
+
 def _within(name: str, scope: str) -> str:
     return name.removeprefix(f"{scope}/")
 
 
 def _text(text: str) -> str:
     short = text if len(text) <= 48 else f"{text[:20]}…{text[-27:]}"
-    printable = "".join(c if c.isprintable() else "?" for c in short)
-    return escape(printable).replace("\\", "\\\\") or " "
+    return escape(_printable(short)).replace("\\", "\\\\") or " "
 
 
 def _device_fills(diagram: Diagram) -> dict[str, str]:
