@@ -1,12 +1,14 @@
 """The commands that run the real grader."""
 
 import json
+from types import SimpleNamespace
 
 import nbformat
 import pytest
 
 from course.term import teach
 from graphmode_autograde.course.folder import MARKER, Course
+from graphmode_autograde.cycle import creation
 from graphmode_autograde.trials import demo
 from graphmode_autograde.trials.generated_class import generate_class
 
@@ -39,6 +41,33 @@ def test_the_demo_gives_each_generated_answer_its_expected_verdict(tmp_path):
         share = 0.9 if student == demo.LATE else 1
         assert row["score"] == pytest.approx(share * row["raw_score"])
     assert teach(course.root, "grade").out == "0 graded, 33 unchanged.\n"
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    """As far as making a course can tell."""
+    monkeypatch.setattr(creation, "sys", SimpleNamespace(platform="win32"))
+
+
+def test_on_windows_a_default_course_has_no_exchange(windows, tmp_path):
+    assert "Windows has no exchange" in teach(tmp_path, "init", "c", "--lesson", "0").out
+    assert Course.open(tmp_path / "c").exchange is None
+    assert "does not run on Windows" in teach(tmp_path, "init", "d", "--exchange", "shared").err
+    assert not (tmp_path / "d").exists()
+
+
+def test_on_windows_the_demo_collects_from_a_folder(windows, tmp_path, monkeypatch):
+    monkeypatch.setattr(demo, "LESSONS", ("1",))
+    monkeypatch.setattr(demo, "STUDENTS", demo.STUDENTS[-4:])
+    run = teach(tmp_path, "demo")
+    assert run.code == 0, run.err
+    assert "3 submissions from downloads/" in run.out
+    assert "exchange" not in run.out
+    rows = json.loads(teach(tmp_path / "graphmode-demo", "export", "--format", "json").out)
+    assert [row["status"] for row in rows] == ["graded", "graded", "needs_attention", "missing"]
+    on_time, late = rows[:2]
+    assert on_time["score"] == on_time["raw_score"] > 0
+    assert late["score"] == pytest.approx(0.9 * late["raw_score"]) != 0
 
 
 def test_the_demo_never_uses_a_folder_that_holds_something(tmp_path):

@@ -73,7 +73,9 @@ def init(
         print(f"Added {counted(len(enrolled.added), 'student')}.")
         for remark in enrolled.remarks:
             say(f"  {remark}")
-    if not (exchange or no_exchange):
+    if not (course.exchange or no_exchange):
+        print("Windows has no exchange, so students upload their notebooks to your LMS.")
+    elif not (exchange or no_exchange):
         print(
             "The exchange is inside the course, which suits a trial. For a class, set "
             f"c.Exchange.root in {CONFIG_FILE} to a shared folder, or remove it to use an LMS."

@@ -1,6 +1,7 @@
 """Makes an ordinary nbgrader course, with graphmode's lessons in source/."""
 
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -121,7 +122,9 @@ def _settings(
         )
     if late_per_day is not None and not 0 <= late_per_day <= 100:
         raise GraphmodeError(f"A late penalty of {late_per_day:g}% is impossible. Give 0 to 100.")
-    if exchange is None:
+    if sys.platform == "win32" and exchange not in (None, DEFAULT_EXCHANGE):
+        raise GraphmodeError("nbgrader's exchange does not run on Windows. Leave out --exchange.")
+    if exchange is None or sys.platform == "win32":
         line = '# c.Exchange.root = "/srv/nbgrader/exchange"'
     elif root.is_relative_to(place := (root / exchange).resolve()):
         raise GraphmodeError(

@@ -1,10 +1,13 @@
-"""A whole class cycle on generated submissions, through the real exchange and grader."""
+"""A whole class cycle on generated submissions, through the real grader.
+
+They come through the exchange, or where there is none, as on Windows, from a folder of downloads.
+"""
 
 import itertools
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,7 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import ExchangeSubmit
 
 from graphmode.base.errors import GraphmodeError
+from graphmode.base.stored import write_atomically
 from graphmode.handin.exchange import SILENT
 from graphmode_autograde.authoring.build import read_notebook
 from graphmode_autograde.course.folder import MARKER, Course
@@ -22,6 +26,7 @@ from graphmode_autograde.cycle.creation import create_course
 from graphmode_autograde.cycle.release import release
 from graphmode_autograde.gradebook.schedule import set_due
 from graphmode_autograde.gradebook.students import Student
+from graphmode_autograde.lms.downloads.collect import collect_download
 from graphmode_autograde.marking.batch import grade
 from graphmode_autograde.reports.feedback import write_feedback
 from graphmode_autograde.reports.report import write_report
@@ -31,6 +36,8 @@ DEFAULT_FOLDER = "graphmode-demo"
 LESSONS = ("1", "2", "3")
 STUDENTS = [f"s{number:02}" for number in range(1, 13)]
 LATE, UNREADABLE, MISSING = STUDENTS[-3:]
+Notebooks = dict[tuple[str, str], str]
+"""The text of each, by student and lesson."""
 
 
 @dataclass(frozen=True)
@@ -57,13 +64,18 @@ def run_demo(
         f"answers.\n          {LATE} is late, {UNREADABLE} hands in one damaged file, "
         f"and {MISSING} hands in nothing."
     )
-    _hand_in(course, lessons)
-    tell(f"collect   {len(collect(course, lessons).submissions)} submissions from the exchange")
+    hand_in = _through_the_exchange if course.exchange else _through_a_folder
+    count = hand_in(course, lessons, _notebooks(course, lessons))
+    tell(
+        f"collect   {count} submissions from {'the exchange' if course.exchange else 'downloads/'}"
+    )
     summary = grade(course, lessons, watcher=watcher)
     if summary.faults:
         raise GraphmodeError(f"The grader failed: {summary.faults[0].problem}")
-    returned = sum(len(each.returned) for each in write_feedback(course, lessons))
-    tell(f"feedback  {returned} pages, returned through the exchange")
+    pages = sum(len(each.written) for each in write_feedback(course, lessons))
+    tell(
+        f"feedback  {pages} pages" + (", returned through the exchange" if course.exchange else "")
+    )
     page = course.feedback(LATE, lessons[0]) / f"{lessons[0]}.html"
     return Demo(course, write_report(course, lessons), page)
 
@@ -81,7 +93,7 @@ def unused_folder(folder: Path | None) -> Path:
     )
 
 
-def _hand_in(course: Course, lessons: list[str]) -> None:
+def _notebooks(course: Course, lessons: list[str]) -> Notebooks:
     present = [student for student in STUDENTS if student != MISSING]
     texts = {}
     for lesson in lessons:
@@ -91,12 +103,35 @@ def _hand_in(course: Course, lessons: list[str]) -> None:
             texts[student, lesson] = nbformat.writes(submission.notebook)
     whole = texts[UNREADABLE, lessons[-1]]
     texts[UNREADABLE, lessons[-1]] = whole[:100]
+    return texts
+
+
+def _through_a_folder(course: Course, lessons: list[str], texts: Notebooks) -> int:
+    downloads = course.root / "downloads"
+    for (student, lesson), text in texts.items():
+        write_atomically(downloads / lesson / student / f"{lesson}.ipynb", text.encode())
+    now = datetime.now(UTC).replace(microsecond=0)
+    set_due(course, lessons, now - timedelta(hours=1))
+    rows = [
+        f"{student},{now - timedelta(hours=0 if student == LATE else 2):%Y-%m-%d %H:%M}\n"
+        for student in STUDENTS
+        if student != MISSING
+    ]
+    times = downloads / "times.csv"
+    times.write_text("".join(["id,submitted_at\n", *rows]))
+    with course.lock():
+        done = [collect_download(course, downloads / lesson, lesson, times) for lesson in lessons]
+    return sum(len(each.intakes) for each in done)
+
+
+def _through_the_exchange(course: Course, lessons: list[str], texts: Notebooks) -> int:
     for (student, lesson), text in texts.items():
         if student != LATE:
             _submit(course, student, lesson, text)
     set_due(course, lessons, datetime.now(UTC))
     for lesson in lessons:
         _submit(course, LATE, lesson, texts[LATE, lesson])
+    return len(collect(course, lessons).submissions)
 
 
 def _submit(course: Course, student: str, lesson: str, text: str) -> None:
