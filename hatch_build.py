@@ -12,6 +12,7 @@ DESTINATIONS = {
     "run.py": "graphmode_autograde/data",
     "constraints.txt": "graphmode_autograde/data",
     "LICENSE": "graphmode_autograde/data",
+    "docs/*.md": "graphmode_autograde/data/docs",
     "solutions/*.ipynb": "graphmode_autograde/data/solutions",
     "solutions/myst/*.md": "graphmode_autograde/data/solutions/myst",
 }

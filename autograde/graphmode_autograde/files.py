@@ -1,6 +1,9 @@
 """The files in a submission's folder, and those of them that the course itself puts there."""
 
+import io
 import os
+import zipfile
+from collections.abc import Mapping
 from pathlib import Path
 
 TIMESTAMP_FILE = "timestamp.txt"
@@ -27,3 +30,14 @@ def plain_files(folder: Path) -> dict[str, os.stat_result]:
         except OSError:
             continue
     return dict(sorted(found.items()))
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    """A zip that changes only when its content does."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for path, data in sorted(files.items()):
+            entry = zipfile.ZipInfo(path)
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()

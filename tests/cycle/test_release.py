@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import site
 import subprocess
@@ -154,6 +155,15 @@ def test_a_folder_in_other_use_is_not_opened_to_everyone(own_course, tmp_path):
     release(configure(own_course, f"c.Exchange.root = {str(shared)!r}"), [LESSON])
     assert shared.stat().st_mode & 0o777 == 0o750
     assert (shared / "course" / "outbound" / LESSON).is_dir()
+
+
+def test_the_bundle_has_the_students_pages_with_no_dead_link(own_course):
+    files = bundled(own_course)
+    assert "术语表" in files["docs/glossary.md"].decode()
+    assert files["docs/students.md"].startswith(b"# For students")
+    for page in [name for name in files if name == "README.md" or name.startswith("docs/")]:
+        for target in re.findall(r"\]\((?!http)([^)#]+)", files[page].decode()):
+            assert os.path.normpath(Path(page).parent / target) in files
 
 
 def test_a_course_without_an_exchange_has_a_bundle_for_upload(tmp_path):

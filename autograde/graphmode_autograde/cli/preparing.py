@@ -100,12 +100,22 @@ def release(
     due: Annotated[
         str | None, typer.Option(metavar="WHEN", help=f"{_WHEN} `none` removes it.")
     ] = None,
+    standalone: Annotated[
+        bool,
+        typer.Option(
+            "--standalone", help="From now on also write notebooks that work alone, as on Colab."
+        ),
+    ] = False,
 ) -> None:
     """Write release/, post to the exchange, and write the students' bundle to dist/."""
     course = Course.open()
     when = None if due is None or due.lower() == "none" else parse_when(due, course.timezone)
     from graphmode_autograde.cycle.release import release
+    from graphmode_autograde.cycle.standalone import standalone_folder
 
+    alone = standalone_folder(course)
+    if standalone:
+        alone.mkdir(parents=True, exist_ok=True)
     done = release(course, lessons or (), "keep" if due is None else when)
     for each in done.lessons:
         rubric = each.rubric
@@ -122,6 +132,8 @@ def release(
     if course.exchange:
         print(f"Posted to {course.exchange / course.course_id}")
     print(f"The students' bundle is {done.bundle}")
+    if alone.is_dir():
+        print(f"The notebooks that work alone are in {alone}")
 
 
 def extend(

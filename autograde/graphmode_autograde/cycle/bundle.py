@@ -1,9 +1,8 @@
 """The students' bundle: a project to install, with the released lessons and none of our package."""
 
-import io
 import json
+import re
 import tempfile
-import zipfile
 from importlib import metadata
 from pathlib import Path
 
@@ -13,9 +12,13 @@ from graphmode.base.stored import write_atomically
 from graphmode.workspace.enrolment import Enrolment
 from graphmode_autograde import content
 from graphmode_autograde.course.folder import Course
-from graphmode_autograde.files import plain_files
+from graphmode_autograde.cycle.standalone import standalone_folder, write_standalone
+from graphmode_autograde.files import plain_files, zipped
 
 _AS_SHIPPED = ("run.py", "constraints.txt", "LICENSE")
+_PAGES = ("students.md", "setup.md", "glossary.md")
+_LINK = re.compile(r"\[([^][]+)\]\(([^)#]*)[^)]*\)")
+_ENROLMENT = "graphmode/data/course.json"
 _PYPROJECT = """\
 [build-system]
 requires = ["hatchling>=1.27"]
@@ -43,7 +46,7 @@ packages = ["graphmode"]
 _README = """\
 # {course_id}
 
-Lessons on TensorFlow's graph mode. You need Python 3.11, 3.12 or 3.13.
+Lessons on TensorFlow's graph mode. You need Python 3.11 to 3.14, and about 3 GB of disk.
 
     python3 run.py                  sets everything up in this folder and opens JupyterLab
     python3 run.py status           shows your progress
@@ -53,24 +56,27 @@ Or install it into an environment of your own with `pip install -c constraints.t
 `graphmode lab`, `graphmode status` and `graphmode submit LESSON`.
 
 When your instructor sends a newer bundle, unpack it over this one. Your work is not part of it.
+
+| Page | For |
+|---|---|
+| [For students](docs/students.md) | The workspace, checks, handing in, feedback |
+| [Setting up](docs/setup.md) | Machines, mirrors, and what to do when it fails |
+| [Glossary](docs/glossary.md) | The main terms, in English and Chinese |
 """
 
 
 def write_bundle(course: Course) -> Path:
-    """A zip in dist/ that changes only when its content does."""
-    name = f"{course.course_id}-students"
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for path, data in sorted(_contents(course).items()):
-            entry = zipfile.ZipInfo(f"{name}/{path}")
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    """A zip in dist/, and with it the standalone notebooks of a course that has them."""
+    name, package = f"{course.course_id}-students", _package(course)
+    files = {**package, _ENROLMENT: _enrolment(course, course.exchange), **_project(course)}
     bundle = course.dist / f"{name}.zip"
-    write_atomically(bundle, packed.getvalue())
+    write_atomically(bundle, zipped({f"{name}/{path}": data for path, data in files.items()}))
+    if standalone_folder(course).is_dir():
+        write_standalone(course, {**package, _ENROLMENT: _enrolment(course, None)})
     return bundle
 
 
-def _contents(course: Course) -> dict[str, bytes]:
+def _package(course: Course) -> dict[str, bytes]:
     paths = {
         f"graphmode/{name}": catalog.PACKAGE / name
         for name in plain_files(catalog.PACKAGE)
@@ -83,10 +89,14 @@ def _contents(course: Course) -> dict[str, bytes]:
         for name in plain_files(notebook.parent):
             place = name if name == notebook.name else f"{lesson}/{name}"
             paths[f"graphmode/data/lessons/{place}"] = notebook.parent / name
-    paths |= {name: content.SOLUTIONS.parent / name for name in _AS_SHIPPED}
+    return {name: path.read_bytes() for name, path in paths.items()}
+
+
+def _project(course: Course) -> dict[str, bytes]:
+    shipped = content.SOLUTIONS.parent
     return {
-        **{name: path.read_bytes() for name, path in paths.items()},
-        "graphmode/data/course.json": _enrolment(course),
+        **{name: (shipped / name).read_bytes() for name in _AS_SHIPPED},
+        **{f"docs/{name}": _page(shipped / "docs" / name) for name in _PAGES},
         "pyproject.toml": _pyproject(course).encode(),
         "README.md": _README.format(
             course_id=course.course_id,
@@ -98,10 +108,19 @@ def _contents(course: Course) -> dict[str, bytes]:
     }
 
 
-def _enrolment(course: Course) -> bytes:
+def _page(path: Path) -> bytes:
+    """A link to something that the bundle lacks becomes its words."""
+
+    def kept(link: re.Match[str]) -> str:
+        return link[0] if link[2] in ("", *_PAGES) or "://" in link[2] else link[1]
+
+    return _LINK.sub(kept, path.read_text(encoding="utf-8")).encode()
+
+
+def _enrolment(course: Course, exchange: Path | None) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "course.json")
-        Enrolment(course.course_id, str(course.exchange) if course.exchange else None).write(path)
+        Enrolment(course.course_id, str(exchange) if exchange else None).write(path)
         return path.read_bytes()
 
 

@@ -5,6 +5,9 @@ from typing import Any
 
 SETUP_TAG = "setup"
 EXERCISE_TAG = "exercise"
+CARGO_MARK = "graphmode-cargo:"
+"""Begins the string in which a standalone notebook carries the student's package."""
+CARGO = re.compile(f"{CARGO_MARK}[A-Za-z0-9+/=]+")
 
 
 def grade_id(cell: Any) -> str | None:

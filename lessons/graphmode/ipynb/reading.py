@@ -11,6 +11,7 @@ from typing import Any
 from graphmode.base.encoding import legacy_encoding
 from graphmode.base.errors import GraphmodeError
 from graphmode.base.stored import storable
+from graphmode.ipynb.layout import CARGO
 
 MAX_CELLS = 2000
 CONFLICT_MARKER = re.compile(r"^(<{7}|>{7}) ", re.MULTILINE)
@@ -143,6 +144,8 @@ def _tidied(cell: dict[str, Any]) -> dict[str, Any]:
     if isinstance(source, list):
         source = "".join(line for line in source if isinstance(line, str))
     source = re.sub(r"\r\n?", "\n", _text(source) or "")
+    # Without its cargo, which is no one's work, a standalone notebook's first cell does nothing.
+    source = CARGO.sub("", source)
     kind = cell.get("cell_type")
     if kind not in ("markdown", "raw"):
         kind = "markdown" if kind == "heading" else "code"

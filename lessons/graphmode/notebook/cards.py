@@ -13,6 +13,7 @@ from graphmode.base import catalog
 from graphmode.base.environment import under_nbgrader
 from graphmode.base.errors import GraphmodeError
 from graphmode.base.invocation import command
+from graphmode.base.widgets import view_of
 from graphmode.handin.feedback import latest_feedback
 from graphmode.handin.submitting import Route, hand_in, route_of
 from graphmode.views import html_view, text_view
@@ -54,7 +55,7 @@ def progress() -> None:
     # Most students run the whole lesson first and solve it afterwards.
     after_each_check[:] = [lambda: card.update(_attempt(_progress).bundle(), raw=True)]
     with suppress(GraphmodeError, OSError):
-        bundle = _hand_in_button(route_of(_place()[2]))._repr_mimebundle_()
+        bundle = view_of(_hand_in_button(route_of(_place()[2])))
         display({**bundle, "text/plain": "To hand in, run graphmode.submit()."}, raw=True)
 
 
@@ -88,8 +89,9 @@ def _place() -> tuple[str, Path, Enrolment | None]:
     notebook = running_notebook(lesson)
     if notebook is None:
         raise GraphmodeError(
-            f"This notebook is not saved as {lesson}.ipynb where its kernel runs. Give it that "
-            f"name, or open the lessons with {command('lab')}."
+            f"This notebook is not saved as {lesson}.ipynb where its kernel runs. On a service "
+            "such as Colab, download it as an .ipynb file and upload that to your course. On your "
+            f"own machine, give it that name, or open the lessons with {command('lab')}."
         )
     return lesson, notebook, workspace_around(notebook).enrolment
 

@@ -13,6 +13,7 @@ from IPython.display import display
 
 from graphmode.base.environment import under_nbgrader
 from graphmode.base.errors import GraphmodeError
+from graphmode.base.widgets import view_of
 from graphmode.explanations.notebook import error_html
 from graphmode.pictures.controls import Choice, Control, Slider, Toggle
 from graphmode.pictures.frames import Part, render_frame
@@ -86,7 +87,7 @@ class Explorer:
 
     def widget_bundle(self) -> dict[str, Any]:
         labels = ", ".join(control.label for control in self._controls.values())
-        return {**self.widget._repr_mimebundle_(), "text/plain": f"Explorer: {labels}"}
+        return {**view_of(self.widget), "text/plain": f"Explorer: {labels}"}
 
     def still_bundle(self) -> dict[str, Any]:
         settings = ", ".join(
