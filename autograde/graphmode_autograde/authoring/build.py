@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -85,7 +84,7 @@ def _source_notebook(lesson: str) -> Any:
     seen: Counter[str] = Counter()
     for cell in notebook.cells:
         seen[cell.source] += 1
-        cell.id = _cell_id(f"{seen[cell.source]} {cell.source}")
+        cell.id = layout.cell_id(cell.source, seen[cell.source])
     _expand_exercises(notebook, lesson_exercises(lesson))
     return notebook
 
@@ -111,11 +110,11 @@ def _expand_exercises(notebook: Any, exercises: Mapping[str, Exercise]) -> None:
         if not layout.has_tag(cell, layout.EXERCISE_TAG):
             continue
         exercise = _exercise_of(cell, exercises)
-        cell.id = _cell_id(layout.answer_id(exercise.id))
+        cell.id = layout.cell_id(layout.answer_id(exercise.id))
         cell.metadata = nbformat.from_dict(_nbgrader(layout.answer_id(exercise.id), solution=True))
         metadata = _nbgrader(exercise.id, grade=True, locked=True, points=exercise.points)
         test = nbformat.v4.new_code_cell(check_source(exercise.id), metadata=metadata)
-        test.id = _cell_id(exercise.id)
+        test.id = layout.cell_id(exercise.id)
         cells.append(nbformat.from_dict(test))
     notebook.cells = cells
     for name, count in Counter(layout.exercise_ids(notebook)).items():
@@ -145,10 +144,6 @@ def _exercise_of(cell: Any, exercises: Mapping[str, Exercise]) -> Exercise:
 def _nbgrader(grade_id: str, **fields: Any) -> dict[str, Any]:
     flags = {"grade": False, "solution": False, "locked": False, "task": False}
     return {"nbgrader": {"schema_version": 3, "grade_id": grade_id, **flags, **fields}}
-
-
-def _cell_id(text: str) -> str:
-    return sha256(text.encode()).hexdigest()[:12]
 
 
 def _text(notebook: Any) -> str:

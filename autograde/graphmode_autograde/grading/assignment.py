@@ -35,7 +35,7 @@ class Assignment:
     def version(self) -> str:
         """Changes whenever a result could. Prose is no part of it."""
         cells = [
-            (cell.source, cell.grade_id, cell.points)
+            (cell.source, cell.grade_id, cell.points, cell.demonstration, cell.skipped)
             for cell in self.cells
             if cell.kind == "code" or cell.grade_id
         ]

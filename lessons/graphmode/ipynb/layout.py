@@ -1,6 +1,7 @@
 """How exercises are laid out in a notebook. Imports no TensorFlow."""
 
 import re
+from hashlib import sha256
 from typing import Any
 
 SETUP_TAG = "setup"
@@ -8,6 +9,8 @@ EXERCISE_TAG = "exercise"
 CARGO_MARK = "graphmode-cargo:"
 """Begins the string in which a standalone notebook carries the student's package."""
 CARGO = re.compile(f"{CARGO_MARK}[A-Za-z0-9+/=]+")
+SKIP_TAG = "skip-execution"
+_MOST_REPEATS = 9
 
 
 def grade_id(cell: Any) -> str | None:
@@ -25,6 +28,22 @@ def exercise_of(answer_cell_id: str) -> str:
 
 def has_tag(cell: Any, tag: str) -> bool:
     return tag in cell["metadata"].get("tags", ())
+
+
+def cell_id(text: str, occurrence: int | None = None) -> str:
+    """The id that `build` gives a cell: of its grade id, or of its source and which copy it is."""
+    text = f"{occurrence} {text}" if occurrence else text
+    return sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def is_demonstration(cell: Any) -> bool:
+    """Whether `build` wrote this code and nobody has changed it, so that it can be left unrun.
+
+    The mark is the id, a hash of the source. A tag would stay on a cell that is copied or edited.
+    """
+    if cell["cell_type"] != "code" or grade_id(cell) or has_tag(cell, SETUP_TAG):
+        return False
+    return cell.get("id") in (cell_id(cell["source"], n + 1) for n in range(_MOST_REPEATS))
 
 
 def checked_exercise(cell: Any) -> str | None:

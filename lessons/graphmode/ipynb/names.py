@@ -102,8 +102,19 @@ def _names(tree: ast.Module, table: symtable.SymbolTable) -> Names:
         scope = scopes.pop()
         scopes += scope.get_children()
         needs |= {s.get_name() for s in scope.get_symbols() if s.is_global()}
-    needs = (needs - binds) | (_read_first(tree) & binds)
+    needs = (needs - binds) | (_read_first(tree) & binds) | _words_in_magics(tree)
     return Names(frozenset(binds), frozenset(needs), functions=frozenset(_functions(tree) & binds))
+
+
+def _words_in_magics(tree: ast.Module) -> set[str]:
+    """A magic such as `%timeit` gets its code as a string."""
+    words: set[str] = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Attribute(attr="run_line_magic" | "run_cell_magic"), [_, *texts]):
+                for text in texts:
+                    words.update(re.findall(r"\w+", str(getattr(text, "value", ""))))
+    return words
 
 
 def _functions(tree: ast.Module) -> set[str]:

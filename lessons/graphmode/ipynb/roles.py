@@ -10,7 +10,7 @@ from graphmode.ipynb import layout
 
 class Role(Enum):
     PLAIN = auto()
-    """Prose or a demonstration."""
+    """Prose, a demonstration, or code of the instructor's that carries no marks."""
     SETUP = auto()
     ANSWER = auto()
     MANUAL = auto()
@@ -37,6 +37,11 @@ class MasterCell:
     role: Role
     cell_id: str | None
     nbgrader: Mapping[str, Any]
+    demonstration: bool = False
+    """Whether it is one of ours, which runs only if other code needs a name from it."""
+    skipped: bool = False
+    """Whether the instructor tagged it so that nbgrader does not run it."""
+    attachments: Any = None
 
     @property
     def grade_id(self) -> str:
@@ -60,4 +65,14 @@ def master_cell(cell: Mapping[str, Any], sources: Mapping[str, str] | None = Non
     else:
         role, nbgrader = Role.SETUP if layout.has_tag(cell, layout.SETUP_TAG) else Role.PLAIN, {}
     source = (sources or {}).get(nbgrader.get("grade_id", ""), cell["source"])
-    return MasterCell(cell["cell_type"], cell["source"], source, role, cell.get("id"), nbgrader)
+    return MasterCell(
+        cell["cell_type"],
+        cell["source"],
+        source,
+        role,
+        cell.get("id"),
+        nbgrader,
+        layout.is_demonstration(cell),
+        layout.has_tag(cell, layout.SKIP_TAG),
+        cell.get("attachments"),
+    )

@@ -1,33 +1,37 @@
 """Which cells of a repaired notebook have to run.
 
-Demonstrations take most of a notebook's time and earn no points, so an unchanged one runs only
-if something that does run needs a name from it.
+All that nbgrader would run, except our own demonstrations. Those take most of a notebook's time
+and earn no points, so an unchanged one runs only if something that does run needs a name from it.
 """
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from graphmode.ipynb.names import names_in, needed_demonstrations
-from graphmode.ipynb.roles import Role
+from graphmode.ipynb.roles import ANSWERS, Role
 from graphmode_autograde.grading.assignment import Assignment
 from graphmode_autograde.grading.stages.repair import Step
 
 
 def steps_to_run(steps: Sequence[Step], assignment: Assignment) -> set[int]:
     code = {index: step for index, step in enumerate(steps) if step.kind == "code"}
-    chosen = {index for index, step in code.items() if _always_runs(step)}
+    setup = setup_sources(assignment)
+    already_run = set(takewhile(lambda index: code[index].source in setup, code))
+    chosen = {index for index, step in code.items() if _always_runs(step)} - already_run
     demonstrations = {
         index: step.source
         for index, step in code.items()
-        if step.role is Role.PLAIN and step.master and index not in chosen
+        if step.master and step.master.demonstration
     }
     running = [code[index].source for index in chosen]
-    needed = needed_demonstrations(demonstrations.values(), running, setup_sources(assignment))
+    needed = needed_demonstrations(demonstrations.values(), running, setup)
     return chosen | {index for index, source in demonstrations.items() if source in needed}
 
 
 def setup_sources(assignment: Assignment) -> list[str]:
-    """These run first, whatever the student did to them."""
-    return [cell.source for cell in assignment.cells if cell.role is Role.SETUP]
+    """The set-up cells that open the lesson. These run first, whatever the student did to them."""
+    code = (cell for cell in assignment.cells if cell.kind == "code")
+    return [cell.source for cell in takewhile(lambda cell: cell.role is Role.SETUP, code)]
 
 
 def may_change_later(steps: Sequence[Step], index: int, exercise: str) -> bool:
@@ -44,7 +48,11 @@ def may_change_later(steps: Sequence[Step], index: int, exercise: str) -> bool:
 
 
 def _always_runs(step: Step) -> bool:
-    if step.written or step.role in (Role.SETUP, Role.TEST, Role.LOCKED):
-        return True
-    # An untouched stub defines the function that its check reports as not attempted.
-    return step.role in (Role.ANSWER, Role.MANUAL) and step.untouched
+    if step.master is None:
+        return step.written
+    if step.master.skipped or step.master.demonstration:
+        return False
+    if step.role in ANSWERS:
+        # An untouched stub defines the function that its check reports as not attempted.
+        return step.written or step.untouched
+    return step.role is not Role.CHECK
