@@ -9,6 +9,7 @@ import typer
 from graphmode.base.catalog import resolve_lesson
 from graphmode.base.environment import Device
 from graphmode.base.errors import GraphmodeError
+from graphmode_autograde.cli.opening import open_course
 from graphmode_autograde.cli.parameters import Encoding, Jobs, Lesson, Lessons, Output
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.plain import counted, say
@@ -70,7 +71,7 @@ def grade(
     ] = False,
 ) -> None:
     """Grade what is new or changed in submitted/."""
-    course = Course.open()
+    course = open_course()
     names = course.choose_released(lessons or ())
     from graphmode_autograde.cli.displays import GradingBar
     from graphmode_autograde.marking.batch import grade
@@ -86,6 +87,9 @@ def grade(
             watcher=bar,
         )
     print(f"{summary.graded - len(summary.faults)} graded, {summary.unchanged} unchanged.")
+    doubts = Counter((each.lesson, doubt) for each in summary.attention for doubt in each.doubts)
+    for (name, doubt), count in doubts.items():
+        say(f"{name}, {counted(count, 'submission')}: {doubt}.")
     if not (summary.graded or summary.unchanged or summary.attention or summary.faults):
         print("There are no submissions. Run `graphmode-teach collect` first.")
     for result in summary.attention:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from graphmode.base.errors import GraphmodeError
+from graphmode_autograde.cli.opening import open_course
 from graphmode_autograde.cli.parameters import Encoding, Lesson, Lessons
 from graphmode_autograde.course.dates import parse_when, show_time
 from graphmode_autograde.course.folder import CONFIG_FILE, MARKER, Course
@@ -108,7 +109,7 @@ def release(
     ] = False,
 ) -> None:
     """Write release/, post to the exchange, and write the students' bundle to dist/."""
-    course = Course.open()
+    course = open_course()
     when = None if due is None or due.lower() == "none" else parse_when(due, course.timezone)
     from graphmode_autograde.cycle.release import release
     from graphmode_autograde.cycle.standalone import standalone_folder

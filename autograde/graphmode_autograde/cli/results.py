@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from graphmode_autograde.cli.opening import open_course
 from graphmode_autograde.cli.parameters import Encoding, Lessons, Output
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.course.output import write_output
@@ -70,7 +71,7 @@ def export(
     from graphmode_autograde.gradebook.grades import Status, grades
     from graphmode_autograde.gradebook.students import students
 
-    course = Course.open()
+    course = open_course()
     for name in () if lessons else course.withdrawn():
         print(f"Left out until it is released again: {name}, which has work.", file=sys.stderr)
     if into or column or format in (Format.CANVAS, Format.MOODLE):

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from graphmode.base.errors import GraphmodeError
 from graphmode.base.terminal import describe
+from graphmode_autograde.course import materials
 from graphmode_autograde.course.dates import (
     correct_timestamp,
     read_timestamp,
@@ -34,7 +35,6 @@ from graphmode_autograde.gradebook.tables import transaction
 _MOST_FILES = 2000
 # nbgrader adds +RANDOM after the time, whose zone may be an offset such as +08.
 _RANDOM = re.compile(r"\+(?!\d\d(:?\d\d)?$)[^+]*$")
-_IGNORED = (".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback")
 
 
 @dataclass(frozen=True)
@@ -213,8 +213,7 @@ def _take_history(
 def _stage(course: Course, entry: _Entry, staging: Path) -> list[str]:
     """Copy what fits nbgrader's size limit, notebooks first. Returns notes on the rest."""
     limit = 1000 * course.setting("CourseDirectory", "max_dir_size", 100_000)
-    ignored = course.setting("CourseDirectory", "ignore")
-    ignored = ignored if isinstance(ignored, list) else _IGNORED
+    ignored = materials.ignored(course)
     sizes = {
         name: stat.st_size
         for name, stat in plain_files(entry.folder).items()

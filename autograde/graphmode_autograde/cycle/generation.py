@@ -6,9 +6,12 @@ new one can be made. Here it first writes to a staging folder only.
 
 import copy
 import os
+import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from nbformat import NotebookNode, ValidationError
 from nbgrader import utils
@@ -20,6 +23,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 from graphmode.base.errors import GraphmodeError
 from graphmode.handin.exchange import SILENT
 from graphmode_autograde.course.folder import Course
+from graphmode_autograde.course.materials import students_files
 
 _NOT_COPIED = "a file beside it cannot be copied, or the disk is full"
 _KINDS = {
@@ -46,15 +50,33 @@ class _KeepMaster(NbGraderPreprocessor):
         return nb, resources
 
 
+class _DropUnusedPictures(NbGraderPreprocessor):
+    """nbgrader clears a model answer's text, and leaves the pictures that were pasted into it."""
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> tuple[Any, Any]:
+        for name in list(cell.get("attachments", ())):
+            if not re.search(rf"attachment:{re.escape(name)}(?![\w.-])", unquote(cell.source)):
+                del cell.attachments[name]
+        return cell, resources
+
+
 class _Drafting(GenerateAssignment):
     failure: Exception | None = None
     master: NotebookNode
+    files: dict[str, Path]
 
     def init_notebooks(self) -> None:
         # nbgrader finds them with a pattern, which brackets in the course's path would break.
         lesson = self.coursedir.assignment_id
         folder = self._format_source(lesson, ".")
         self.assignments = {folder: [os.path.join(folder, f"{lesson}.ipynb")]}
+
+    def init_assignment(self, assignment_id: str, student_id: str) -> None:
+        """nbgrader would copy all that lies beside the notebook."""
+        for name, source in self.files.items():
+            target = Path(self._format_dest(assignment_id, student_id), name)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, target)
 
     def convert_single_notebook(self, notebook_filename: str) -> None:
         try:
@@ -73,8 +95,9 @@ def draft(course: Course, lesson: str, staging: Path) -> Draft:
         _KeepMaster(parent=converter)
         if step in (SaveCells, "nbgrader.preprocessors.SaveCells")
         else step
-        for step in converter.preprocessors
+        for step in (*converter.preprocessors, _DropUnusedPictures)
     ]
+    converter.files = students_files(course, lesson)
     try:
         converter.start()
     except NbGraderException as error:

@@ -19,9 +19,15 @@ class Assignment:
     lesson: str
     cells: tuple[MasterCell, ...]
     files: Mapping[str, bytes] = field(default_factory=dict)
-    """What was released beside the notebook."""
+    """What lies beside the notebook in grading, in place of the student's files of these names."""
     course_keys: str = ""
     secret: str = WITHOUT_A_COURSE
+    students_files: tuple[str, ...] = ()
+    """The files that students edit and hand in."""
+    unchosen_limits: tuple[str, ...] = ()
+    """Limits that nbgrader lacks and the course has not set. They cost no own test its points."""
+    copied_from: str | None = None
+    """The lesson that the notebook's metadata names, as in a renamed copy of one of ours."""
 
     @property
     def exercises(self) -> list[str]:
@@ -40,7 +46,8 @@ class Assignment:
             if cell.kind == "code" or cell.grade_id
         ]
         files = {name: sha256(data).hexdigest() for name, data in self.files.items()}
-        parts = [code_version(self.lesson), cells, files, self.course_keys, self.secret]
+        settings = [self.secret, self.students_files, self.unchosen_limits]
+        parts = [code_version(self.lesson), cells, files, self.course_keys, settings]
         return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 

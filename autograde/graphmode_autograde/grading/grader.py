@@ -14,7 +14,13 @@ from graphmode_autograde.grading.result import Result
 from graphmode_autograde.grading.stages import scoring
 from graphmode_autograde.grading.stages.graded_notebook import graded_notebook, placeholder_notebook
 from graphmode_autograde.grading.stages.judging import CheckFailed, Judges
-from graphmode_autograde.grading.stages.locating import Files, NoNotebook, files_beside, locate
+from graphmode_autograde.grading.stages.locating import (
+    Files,
+    NoNotebook,
+    file_notes,
+    files_beside,
+    locate,
+)
 from graphmode_autograde.grading.stages.repair import repair
 from graphmode_autograde.grading.stages.running import OutOfTime, run_submission
 
@@ -92,16 +98,19 @@ class Grader:
         run = run_submission(repaired.steps, assignment, files, self._processes, self._judges)
         ran = time.monotonic()
         self._processes.check_disk()
+        doubts = scoring.doubts(repaired.steps, run, assignment)
+        notes = (*located.notebook.notes, *file_notes(files, assignment), *repaired.notes)
         result = Result(
             job.student,
             assignment.lesson,
             job.fingerprint,
-            notes=(*located.notebook.notes, *repaired.notes, *run.notes)[:_MOST_NOTES],
+            notes=(*doubts.values(), *notes, *run.notes)[:_MOST_NOTES],
             verdicts=tuple(run.verdicts[name] for name in assignment.exercises),
-            scores=scoring.scores(repaired.steps, run),
+            scores=scoring.scores(repaired.steps, run, doubts),
             unanswered=scoring.unanswered(repaired.steps),
             file_name=located.file_name,
             device=self._judges.device(assignment.lesson),
+            doubts=tuple(doubts.values()),
         )
         seconds = {
             "read": read - started,
@@ -109,7 +118,7 @@ class Grader:
             "run": ran - mended - run.judging_seconds,
             "judge": run.judging_seconds,
         }
-        return Graded(result, graded_notebook(repaired.steps, run), seconds)
+        return Graded(result, graded_notebook(repaired.steps, run, doubts), seconds)
 
 
 def ungraded(job: Job, problem: str) -> Graded:

@@ -23,3 +23,5 @@ class Result:
     file_name: str = ""
     """The graded file's path inside the submission's folder."""
     device: str = ""
+    doubts: tuple[str, ...] = ()
+    """Those of the notes that say why an instructor's own test was left without a score."""

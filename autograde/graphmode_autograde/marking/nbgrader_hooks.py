@@ -2,7 +2,11 @@
 
 from traitlets.config import Config
 
+from graphmode_autograde.course.materials import HELD_BACK
+
 
 def configure(config: Config) -> None:
     """Send Formgrader's Autograde and `nbgrader autograde` through graphmode's grader."""
     config.Autograde.exporter_class = "graphmode_autograde.marking.exporter.GradingExporter"
+    # So that nbgrader's own commands do not copy it to release/ or feedback/ either.
+    config.CourseDirectory.ignore.append(HELD_BACK)

@@ -12,7 +12,7 @@ from graphmode_autograde.course.outline import Part, outline
 from graphmode_autograde.cycle.repeats import secrets
 from graphmode_autograde.gradebook.grades import Grade, Status, grades
 from graphmode_autograde.gradebook.schedule import settle
-from graphmode_autograde.reports.answers import read_answers
+from graphmode_autograde.reports.answers import shown_answers
 from graphmode_autograde.reports.feedback_page import feedback_page
 
 # The time goes into many small files, so more threads than cores help on a network disk.
@@ -36,7 +36,7 @@ def write_feedback(course: Course, lessons: Sequence[str]) -> list[LessonFeedbac
 
 def page_for(course: Course, parts: Sequence[Part], grade: Grade) -> str:
     graded = course.autograded(grade.student, grade.lesson) / f"{grade.lesson}.ipynb"
-    return feedback_page(grade, parts, read_answers(graded), course.timezone)
+    return feedback_page(grade, parts, shown_answers(graded), course.timezone)
 
 
 def _for_lesson(course: Course, lesson: str) -> LessonFeedback:

@@ -9,7 +9,7 @@ from graphmode_autograde.course.output import write_output
 from graphmode_autograde.gradebook.grades import ExerciseGrade, Grade, Status
 from graphmode_autograde.grading.result import Result
 from graphmode_autograde.plain import sentence
-from graphmode_autograde.reports.answers import read_answers
+from graphmode_autograde.reports.answers import shown_answers
 from graphmode_autograde.reports.feedback_page import feedback_page, feedback_summary
 
 
@@ -32,5 +32,5 @@ def write_single_feedback(result: Result, notebook: Path, page: Path) -> str:
         notes=result.notes,
         exercises=exercises,
     )
-    write_output(page, feedback_page(grade, parts, read_answers(notebook)).encode())
+    write_output(page, feedback_page(grade, parts, shown_answers(notebook)).encode())
     return feedback_summary(grade, parts)

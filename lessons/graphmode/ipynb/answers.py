@@ -87,7 +87,10 @@ class Matching:
             choices = functions or as_code or as_text or claimed
         else:
             # As in nbgrader, an instructor's own test sees the definition above it.
-            choices = claimed or [i for i in as_code if i < self._next_test(master)] or as_code
+            # Questions often reuse a name, so another question's answer is not this one's.
+            others = {i for one in self.masters if one.role in ANSWERS for i in self.claims(one)}
+            free = [i for i in as_code if i not in others or not claims]
+            choices = claimed or [i for i in free if i < self._next_test(master)] or free
         if choices or claims:
             return (choices or claims)[-1]
         following = anchor + 1

@@ -3,8 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from graphmode.checking.wording import as_text
@@ -12,19 +11,21 @@ from graphmode.ipynb.roles import Role
 from graphmode_autograde.grading.assignment import Assignment
 from graphmode_autograde.grading.stages.repair import Step
 from graphmode_autograde.grading.stages.running import CellRun, Run
+from graphmode_autograde.plain import sentence
+from graphmode_autograde.writing import Writing
 
+WRITTEN = "graphmode_written"
+"""The metadata that keeps a student's Markdown, in a cell that holds its rendering."""
 _LONGEST_SOURCE = 100_000
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
-# A tag, a link that is neither to the web nor to an attachment, or an extension that runs code.
-_LIVE_MARKDOWN = re.compile(
-    r"<[A-Za-z/!?]|\]\s*[(:](?!https?://[^\s\"'<>]*\)|attachment:[\w.-]+\))|\\href|\\require|mermaid"
-)
 
 
-def graded_notebook(steps: Sequence[Step], run: Run) -> str:
+def graded_notebook(
+    steps: Sequence[Step], run: Run, doubts: Mapping[str, str] | None = None
+) -> str:
     cells = []
     for index, step in enumerate(steps):
         cell = _cell(step)
@@ -36,6 +37,8 @@ def graded_notebook(steps: Sequence[Step], run: Run) -> str:
             ]
         elif index in run.cells:
             cell["outputs"] = _outputs(run.cells[index])
+        if step.master and doubts and (doubt := doubts.get(step.master.grade_id)):
+            cell["outputs"].insert(0, _stream(f"{sentence(doubt)}\n"))
         cells.append(cell)
     return _notebook(cells)
 
@@ -56,39 +59,39 @@ def _notebook(cells: list[dict[str, Any]]) -> str:
 
 
 def _cell(step: Step) -> dict[str, Any]:
-    source = step.source
-    if len(source) > _LONGEST_SOURCE:
-        source = source[:_LONGEST_SOURCE] + "\n# ... cut here. The whole cell is in submitted/."
-    metadata = (
-        {"nbgrader": dict(step.master.nbgrader)} if step.master and step.master.grade_id else {}
-    )
+    master = step.master
+    metadata = {"nbgrader": dict(master.nbgrader)} if master and master.grade_id else {}
     if step.kind == "code":
         code: dict[str, Any] = {"execution_count": None, "outputs": []}
-        return {"cell_type": "code", "metadata": metadata, "source": source, **code}
-    trusted = not step.written and (
-        step.master is None
-        or step.source.strip() in (step.master.source.strip(), step.master.released.strip())
-    )
-    if step.kind == "raw" or (not trusted and _LIVE_MARKDOWN.search(source)):
-        source = _as_text_block(source)
-    pictures = _pictures(step.attachments)
-    attached = {"attachments": pictures} if pictures else {}
-    return {"cell_type": "markdown", "metadata": metadata, "source": source, **attached}
+        return {"cell_type": "code", "metadata": metadata, "source": _cut(step.source), **code}
+    cell: dict[str, Any] = {"cell_type": "markdown", "metadata": metadata, "source": step.source}
+    ours = master and step.source.strip() in (master.source.strip(), master.released.strip())
+    if step.kind == "raw":
+        cell["source"] = _as_text_block(_cut(step.source))
+    elif master and ours and _has_its_pictures(step.source, master.attachments):
+        cell |= {"attachments": master.attachments} if master.attachments else {}
+    elif master or step.written:
+        # Formgrader lets HTML through, so it gets ours. Feedback is made from what was written.
+        writing = Writing.of(step.source, step.attachments or (master and master.attachments))
+        metadata[WRITTEN] = {"source": writing.text}
+        cell |= {"source": writing.html(), "attachments": writing.attachments}
+    return cell
+
+
+def _cut(source: str) -> str:
+    if len(source) <= _LONGEST_SOURCE:
+        return source
+    return source[:_LONGEST_SOURCE] + "\n# ... cut here. The whole cell is in submitted/."
+
+
+def _has_its_pictures(source: str, attachments: Any) -> bool:
+    """Formgrader cannot open a page on which one is missing."""
+    return set(re.findall(r"\(attachment:([^\s)]+)", source)) <= set(attachments or ())
 
 
 def _as_text_block(text: str) -> str:
     # Indentation cannot be closed early, as a fence can.
     return "Shown as text:\n\n" + "\n".join(f"    {line}" for line in text.splitlines())
-
-
-def _pictures(attachments: Any) -> dict[str, dict[str, str]]:
-    pictures = {}
-    with suppress(AttributeError, TypeError, ValueError):
-        for name, bundle in attachments.items():
-            for kind in {"image/png", "image/jpeg"}.intersection(bundle):
-                data = base64.b64decode("".join(bundle[kind]))
-                pictures[name] = {kind: base64.b64encode(data).decode()}
-    return pictures
 
 
 def _outputs(cell: CellRun) -> list[dict[str, Any]]:

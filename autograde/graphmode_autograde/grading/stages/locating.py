@@ -1,9 +1,10 @@
 """Stage 1: which of a submission's files is this lesson's notebook, going by content."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from graphmode.exercises.registry import COURSE_EXERCISES
 from graphmode.ipynb.answers import Matching
 from graphmode.ipynb.names import names_in
 from graphmode.ipynb.reading import CONFLICT_MARKER, Cell, Notebook, Unreadable, read_notebook
@@ -94,13 +95,26 @@ def files_beside(files: Files, file_name: str) -> dict[str, bytes]:
     }
 
 
+def file_notes(beside: Mapping[str, bytes], assignment: Assignment) -> Iterator[str]:
+    for name in assignment.students_files:
+        if name not in beside:
+            yield f"{name} was not handed in"
+    for name, data in beside.items():
+        ours = assignment.files.get(name, data)
+        is_module = name.endswith(".py") and name != COURSE_EXERCISES
+        if is_module and ours.splitlines() != data.splitlines():
+            yield f"{name} differs from the instructor's file, which was used instead"
+
+
 def _this_lessons(data: bytes | str, assignment: Assignment) -> Notebook:
     if isinstance(data, str):
         raise Unreadable(data)
     notebook = read_notebook(data)
     marked = [cell for cell in assignment.cells if cell.role not in (Role.PLAIN, Role.SETUP)]
     ids = {cell.grade_id for cell in marked}
-    tests = {cell.released for cell in marked if cell.role in (Role.CHECK, Role.TEST)}
+    tests = [cell for cell in marked if cell.role in (Role.CHECK, Role.TEST)]
+    # A lesson with nothing to test is known by any of its cells.
+    telling = {cell.released.strip() for cell in tests or assignment.cells} - {""}
     for cell in notebook.cells:
         # A notebook-aware merge leaves valid JSON, with both versions inside the cell.
         if cell.kind == "code" and CONFLICT_MARKER.search(cell.source):
@@ -108,15 +122,16 @@ def _this_lessons(data: bytes | str, assignment: Assignment) -> Notebook:
             is_answer = cell.grade_id in ids or names.binds.intersection(assignment.exercises)
             if is_answer and not names.valid:
                 raise Unreadable("holds merge-conflict markers in an answer")
-    claims_other = notebook.lesson not in (None, assignment.lesson)
+    claims_other = notebook.lesson not in (None, assignment.lesson, assignment.copied_from)
     for cell in notebook.cells:
-        if not claims_other and (cell.grade_id in ids or cell.source in tests):
+        if not claims_other and (cell.grade_id in ids or cell.source.strip() in telling):
             return notebook
         if _defined_by(cell).intersection(assignment.exercises):
             return notebook
     if claims_other:
         raise Unreadable(f"is the notebook of another lesson, {notebook.lesson:.60}")
-    raise Unreadable(f"is another notebook: it has none of the exercises of {assignment.lesson}")
+    parts = "exercises" if marked else "cells"
+    raise Unreadable(f"is another notebook: it has none of the {parts} of {assignment.lesson}")
 
 
 def _answers_in(notebook: Notebook, assignment: Assignment) -> int:

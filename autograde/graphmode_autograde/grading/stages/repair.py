@@ -51,13 +51,19 @@ class _Repair:
         self.matching = Matching(notebook.cells, assignment.cells)
         self.cells = self.matching.cells
         self.notes: list[str] = []
+        self.marked = any(master.grade_id for master in assignment.cells)
+        self.plain = {
+            (master.kind, master.released.strip()): master
+            for master in assignment.cells
+            if master.role in (Role.PLAIN, Role.SETUP)
+        }
         self.steps: list[Step | None] = [self._as_found(cell) for cell in self.cells]
         # What goes in after each of the student's cells. -1 is before the first.
         self.after: dict[int, list[Step]] = {}
         self.taken: set[int] = set()
 
     def result(self) -> Repaired:
-        if not any(cell.grade_id for cell in self.cells):
+        if self.marked and not any(cell.grade_id for cell in self.cells):
             self.notes.append("the notebook's metadata was missing; answers were found by name")
         for master, place in self.matching.places.items():
             (self._place_answer if master.role in ANSWERS else self._place_protected)(master, place)
@@ -78,9 +84,9 @@ class _Repair:
                     self.notes.append(f"the answer to {name} may be in a cell beside its own")
 
     def _as_found(self, cell: Cell) -> Step:
-        master = self.matching.released.get((cell.kind, cell.source.strip()))
-        plain = master if master and master.role in (Role.PLAIN, Role.SETUP) else None
-        return Step(cell.kind, cell.source, plain, master is None, attachments=cell.attachments)
+        text = (cell.kind, cell.source.strip())
+        written = text not in self.matching.released
+        return Step(cell.kind, cell.source, self.plain.get(text), written, False, cell.attachments)
 
     def _place_answer(self, master: MasterCell, index: int) -> None:
         name, claims = exercise_of(master.grade_id), self.matching.claims(master)
@@ -105,8 +111,12 @@ class _Repair:
 
     def _place_protected(self, master: MasterCell, place: int) -> None:
         found = self.matching.found(master)
+        # A plain cell may have the same text, such as `np.random.seed(0)`, and is then no copy.
+        unique = (master.kind, master.released.strip()) not in self.plain
         copies = [
-            i for i in self.matching.copies(master) if i in found or not self.cells[i].grade_id
+            i
+            for i in self.matching.copies(master)
+            if i in found or (unique and not self.cells[i].grade_id)
         ]
         what = "read-only cell" if master.role is Role.LOCKED else "test cell"
         if not found:

@@ -42,6 +42,8 @@ class CellRun:
     """Whether the definitions after the error ran all the same."""
     ended: Cause | None = None
     """Why the process ended, if this cell ended it."""
+    lacked: str = ""
+    """What it wanted that grading does not give. The student's process says so: never show it."""
 
 
 @dataclass
@@ -245,7 +247,8 @@ def _cell_run(reply: Any, room: int = 2000) -> CellRun:
         )
         result, error = str(reply["result"])[:room], str(reply["error"])[:2000]
         plots = tuple(plot for plot in reply["plots"][:_MOST_PLOTS] if _is_small_png(plot))
-        return CellRun(outputs, result, error, bool(reply["cut"]), plots, bool(reply["went_on"]))
+        cut, went_on = bool(reply["cut"]), bool(reply["went_on"])
+        return CellRun(outputs, result, error, cut, plots, went_on, lacked=str(reply["lacked"]))
     except (TypeError, KeyError, ValueError, IndexError):
         raise ChildEnded(Cause.CRASH) from None
 

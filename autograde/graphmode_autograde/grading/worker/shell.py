@@ -4,6 +4,9 @@ import ast
 import builtins
 import getpass
 import io
+import os
+import re
+import socket
 import sys
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from typing import Any
@@ -15,8 +18,18 @@ from traitlets.config import Config
 
 from graphmode.explanations.origin import short_message, students_line
 
-# The magics that an answer can depend on. Any other is passed over, and the cell goes on.
-_MAGICS = {"time", "capture", "run", "writefile", "file", "env", "cd", "pwd", "prun"}
+# What installs, waits for a person or only shows something. Passing it over changes no result.
+_IDLE_MAGICS = {
+    "pip", "conda", "mamba", "micromamba", "uv", "debug", "pdb", "edit", "ed", "load", "loadpy",
+    "pinfo", "pinfo2", "gui", "autoreload", "aimport", "tensorboard", "tensorflow_version",
+}  # fmt: skip
+_IDLE_COMMAND = re.compile(
+    r"\s*(\S*python[\d.]* -m )?(pip3?|conda|mamba|uv)\s[^;&|]*"
+    r"|\s*(ls|dir|cat|head|tail|wc|echo|pwd|date|which|nvidia-smi)(\s[^;&|>]*)?"
+)
+_PROGRAM_MAGICS = {
+    "script", "sh", "bash", "cmd", "perl", "ruby", "python", "python2", "python3", "pypy", "debug"
+}  # fmt: skip
 _MOST_OUTPUTS = 50
 _MOST_PROMPTS = 100
 _DEFINITIONS = (
@@ -70,7 +83,7 @@ class _ResultHook(DisplayHook):
 
     def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
         # Kept whatever else was printed: the last value of a test cell is its partial credit.
-        self.shell.result = str(format_dict.get("text/plain", ""))[:10_000]
+        self.shell.result = self.shell.result or str(format_dict.get("text/plain", ""))[:10_000]
 
     def finish_displayhook(self) -> None:
         self._is_active = False
@@ -82,19 +95,26 @@ class GradingShell(InteractiveShell):
     prompts = 0
     went_on = False
     definitions_only = False
+    lacked = ""
+    """What the cell wanted that a kernel has and grading has not: a key of `scoring.LACKS`."""
+    shown_error: BaseException | None = None
 
     def execute(self, source: str, room: int, plots: bool = False) -> dict[str, Any]:
         """Run a cell. Drawing is slow, so its plots are kept only when asked for."""
         self.outputs, self.result, self.prompts, self.went_on = Outputs(room), "", 0, False
+        self.lacked, self.shown_error = "", None
         with redirect_stdout(_Stream(self, "stdout")), redirect_stderr(_Stream(self, "stderr")):
-            outcome = self.run_cell(source, store_history=False)
-        error = outcome.error_before_exec or outcome.error_in_exec
+            # `_`, `In` and a closing semicolon all work through the history.
+            outcome = self.run_cell(source, store_history=bool(room))
+        error = outcome.error_before_exec or outcome.error_in_exec or self.shown_error
+        self.shown_error = None
         lines = (students_line(error), short_message(error)) if error else ()
         return {
             "outputs": self.outputs.items,
             "cut": self.outputs.cut,
             "result": self.result,
             "went_on": self.went_on,
+            "lacked": self.lacked or _lack_behind(error),
             "plots": _take_plots(outcome.result, plots),
             "error": "\n".join(line for line in lines if line),
         }
@@ -122,7 +142,7 @@ class GradingShell(InteractiveShell):
         if self.definitions_only:
             nodelist = [node for node in nodelist if _only_defines(node)]
         for place, node in enumerate(nodelist, 1):
-            shown = interactivity if place == len(nodelist) else "none"
+            shown = interactivity if place == len(nodelist) or interactivity == "all" else "none"
             if await run([node], cell_name, shown, compiler, result):
                 break
         else:
@@ -145,33 +165,80 @@ class GradingShell(InteractiveShell):
                 raise EOFError("nobody can type an answer during grading")
             return ""
 
+        def system(command: Any, run: Any = os.system) -> int:
+            # Confinement makes this call fail without raising.
+            if status := run(command):
+                self.lacked = "access"
+            return status
+
         builtins.input = getpass.getpass = answer
         sys.breakpointhook = lambda *_, **__: None
+        os.system = system
 
     def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
-        if magic_name in _MAGICS:
-            return super().run_line_magic(magic_name, line, _stack_depth + 1)
-        return self.system(f"%{magic_name}")
+        if magic_name in _IDLE_MAGICS:
+            return self._pass_over(f"%{magic_name}", idle=True)
+        if magic_name in ("load_ext", "reload_ext"):
+            # A missing extension matters only once one of its magics is used.
+            with suppress(ImportError):
+                return super().run_line_magic(magic_name, line, _stack_depth + 1)
+            return self._pass_over(f"%{magic_name} {line}", idle=True)
+        if not self.find_line_magic(magic_name):
+            return self._pass_over(f"%{magic_name}")
+        return super().run_line_magic(magic_name, _once(magic_name, line), _stack_depth + 1)
 
     def run_cell_magic(self, magic_name: str, line: str, cell: str) -> Any:
-        if magic_name in ("time", "prun"):
-            # Timing is of no use here, and running the body plainly keeps its names global.
-            return exec(compile(self.transform_cell(cell), "<cell>", "exec"), self.user_ns)
-        if magic_name in _MAGICS:
-            return super().run_cell_magic(magic_name, line, cell)
-        return self.system(f"%%{magic_name}")
+        if magic_name in _PROGRAM_MAGICS or not self.find_cell_magic(magic_name):
+            return self._pass_over(f"%%{magic_name}")
+        return super().run_cell_magic(magic_name, _once(magic_name, line), cell)
 
     def system(self, cmd: str) -> None:
-        print(f"(not run in grading: {cmd:.200})")
+        self._pass_over(cmd, idle=bool(_IDLE_COMMAND.fullmatch(cmd)))
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> list[str]:
-        self.system(cmd)
+        self._pass_over(cmd)
         return []
 
-    def showtraceback(self, *_: Any, **__: Any) -> None:
+    def _pass_over(self, command: str, idle: bool = False) -> None:
+        print(f"(not run in grading: {command:.200})")
+        self.lacked = self.lacked if idle else "command"
+
+    def enable_matplotlib(self, gui: Any = None) -> tuple[None, str]:
+        return None, "agg"
+
+    def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
+        """`%%capture` and `%run` show an error without raising it. To nbgrader it is an error."""
+        self.shown_error = self.shown_error or (exc_tuple or sys.exc_info())[1]
+
+    def showsyntaxerror(self, *_: Any, **__: Any) -> None:
+        self.showtraceback()
+
+    showindentationerror = showsyntaxerror
+
+    def ask_exit(self, *_: Any, **__: Any) -> None:
         pass
 
-    showsyntaxerror = showindentationerror = ask_exit = enable_gui = showtraceback
+    enable_gui = ask_exit
+
+
+def _once(magic_name: str, line: str) -> str:
+    """Left to choose how often, `timeit` repeats its code for many seconds."""
+    if magic_name != "timeit":
+        return line
+    options = re.match(r"(\s*-[a-z]+(\s*\d+)?)*", line)
+    unset = [flag for flag in "nr" if options and flag not in options[0]]
+    return "".join(f"-{flag}1 " for flag in unset) + line
+
+
+def _lack_behind(error: BaseException | None) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        return "package"
+    # A library wraps the refusal in errors of its own. Student code can make the chain a ring.
+    for _ in range(20):
+        if isinstance(error, PermissionError | socket.gaierror):
+            return "access"
+        error = error and (error.__cause__ or error.__context__)
+    return ""
 
 
 def _only_defines(node: ast.stmt) -> bool:
@@ -197,7 +264,7 @@ def _take_plots(result: Any, wanted: bool) -> list[bytes]:
 def create_shell() -> GradingShell:
     config = Config()
     config.HistoryManager.enabled = False
-    config.InteractiveShell.cache_size = 0
+    config.InteractiveShell.display_page = True
     shell = GradingShell.instance(
         config=config, displayhook_class=_ResultHook, display_pub_class=_Publisher
     )

@@ -17,6 +17,7 @@ from graphmode_autograde.files import plain_files
 from graphmode_autograde.gradebook.rubric import read_rubric
 from graphmode_autograde.gradebook.tables import transaction
 from graphmode_autograde.lms.uploads.feedback_pack import FOLDER
+from graphmode_autograde.marking.released import released_assignment
 from graphmode_autograde.secret import SECRET_PATH, secret_of
 
 _CELL_TABLES = ("base_cell", "grade_cells", "solution_cells", "task_cells")
@@ -92,6 +93,9 @@ def _course(course: Course, lesson: str) -> dict[str, bytes]:
     limits = course.config.get("GraphmodeLimits", {})
     settings = ["c = get_config()", f"c.CourseDirectory.course_id = {course.course_id!r}"]
     settings += [f"c.GraphmodeLimits.{name} = {value!r}" for name, value in limits.items()]
+    assignment = released_assignment(course, lesson)
+    edited = {lesson: assignment.students_files}
+    settings += [f"c.Autograde.exclude_overwriting = {edited!r}"]
     files = {
         f"course/{MARKER}": json.dumps({"version": VERSION}).encode(),
         f"course/{CONFIG_FILE}": "".join(f"{line}\n" for line in settings).encode(),
@@ -100,6 +104,7 @@ def _course(course: Course, lesson: str) -> dict[str, bytes]:
     files |= _read(course.release_notebook(lesson).parent, f"course/release/{lesson}")
     secret_of(course.root)
     files[f"course/{SECRET_PATH.as_posix()}"] = (course.root / SECRET_PATH).read_bytes()
+    files |= {f"course/source/{lesson}/{name}": data for name, data in assignment.files.items()}
     if (key := course.keys / f"{lesson}.py").is_file():
         files[f"course/keys/{key.name}"] = key.read_bytes()
     return files

@@ -42,9 +42,9 @@ def _report(result: Result, parts: Sequence[Part], notes: Sequence[str]) -> dict
     if result.problem:
         lines.insert(0, f"Not graded: {result.problem}. Correct this and submit again.")
         return {**report, "score": 0, "output": "\n".join(lines), "tests": []}
-    if manual := [part.id for part in parts if part.manual]:
+    if manual := [part.id for part in parts if part.manual or result.scores[part.id] is None]:
         lines.append(f"Marked by hand, and not in this score: {', '.join(manual)}.")
-    tests = [_test(result, part) for part in parts if not part.manual]
+    tests = [_test(result, part) for part in parts if part.id not in manual]
     score = sum(test["score"] for test in tests)
     return {**report, "score": score, "output": "\n".join(lines), "tests": tests}
 
