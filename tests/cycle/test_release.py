@@ -133,17 +133,62 @@ def test_a_release_that_cannot_be_made_is_refused_with_nothing_lost(graded, faul
     assert snapshot(graded.root) == before
 
 
-def test_release_works_in_a_folder_with_pattern_characters_and_mends_a_lost_gradebook(own_course):
+def test_release_works_in_a_folder_with_pattern_characters(own_course):
     course = Course.open(own_course.root.rename(own_course.root.with_name("tf [spring] (é)")))
-    (course.root / "gradebook.db").unlink()
-    assert f"release {LESSON}" in teach(course.root, "export").err
     release(course, [LESSON, ESSAY])
     assert teach(course.root, "export").code == 0
 
 
-def test_export_names_a_graded_lesson_whose_release_has_gone(graded):
+def test_two_due_dates_are_refused(own_course):
+    before = snapshot(own_course.root)
+    run = teach(own_course.root, "release", "90", "--due", "2030-01-01", "91", "--due", "none")
+    assert "once for each due date" in run.err
+    assert snapshot(own_course.root) == before
+
+
+def test_the_instructors_own_check_results_are_not_released(own_course):
+    kept = own_course.source_notebook(LESSON).parent / ".graphmode" / "checks.json"
+    kept.parent.mkdir()
+    kept.write_text("{}")
+    assert release(own_course, [LESSON]).lessons[0].files == ()
+    assert os.listdir(posted(own_course).parent) == [f"{LESSON}.ipynb"]
+
+
+def test_a_preview_releases_nothing_and_changes_no_score(graded):
+    with editing(graded.source_notebook(LESSON)) as cells:
+        cells["own_test"].metadata.nbgrader.points = 1
+    assert teach(graded.root, "release", "1", "90", "--preview").code == 0
+    previews = sorted(graded.previews.glob("*/*.ipynb"))
+    assert [b"BEGIN SOLUTION" in path.read_bytes() for path in previews] == [False, False]
+    release(graded, [ESSAY])
+    assert graded.released() == [LESSON, ESSAY]
+    assert not [name for name in bundled(graded) if name.startswith("graphmode/data/lessons/01")]
+    assert standing(graded, "s1").score == 10
+
+
+def test_a_lesson_is_withdrawn_everywhere_unless_it_has_submissions(graded):
+    assert "Nothing was withdrawn" in teach(graded.root, "release", "90", "91", "--withdraw").err
+    assert "Name the lessons" in teach(graded.root, "release", "--withdraw").err
+    assert teach(graded.root, "release", "91", "--withdraw").code == 0
+    assert graded.released() == os.listdir(posted(graded).parents[1]) == [LESSON]
+    assert not [name for name in bundled(graded) if ESSAY in name]
+
+
+def test_release_warns_of_a_changed_solution_that_fails_its_check(own_course):
+    assert "Warning" not in teach(own_course.root, "release", "1", "91").out
+    with editing(own_course.source_notebook(own_course.lessons()[0])) as cells:
+        cells["polynomial-answer"].source += "\npolynomial = lambda x, coefficients: x"
+    run = teach(own_course.root, "release", "1")
+    assert run.code == 0
+    assert "verify` fails" in run.out
+    assert "polynomial: the solution" in run.out
+
+
+def test_export_and_the_report_name_a_graded_lesson_whose_release_has_gone(graded):
     shutil.rmtree(graded.release_notebook(LESSON).parent)
     assert f"released again: {LESSON}" in teach(graded.root, "export").err
+    teach(graded.root, "report")
+    assert f"{LESSON} has submissions but no release" in (graded.root / "report.html").read_text()
     release(graded, [LESSON])
     assert standing(graded, "s1").score == 10
 

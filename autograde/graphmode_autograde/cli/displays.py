@@ -1,5 +1,6 @@
 """What `graphmode-teach` draws in a terminal: the progress of grading, and a table of grades."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from rich.text import Text
 
 from graphmode_autograde.gradebook.grades import Grade, Status
 from graphmode_autograde.grading.result import Result
-from graphmode_autograde.plain import number, say
+from graphmode_autograde.plain import counted, number, say
 
 
 class GradingBar:
@@ -43,6 +44,25 @@ class GradingBar:
         self._progress.update(self._task, advance=1, refresh=True)
         if self._progress.finished:
             self._progress.stop()
+
+
+def print_attention(grades: Sequence[Grade]) -> None:
+    """What grading leaves for the instructor to do."""
+    for grade in grades:
+        if grade.status is Status.NEEDS_ATTENTION and not (grade.to_mark or grade.awaits_grading):
+            say(f"Needs attention: {grade.student}, {grade.lesson}: {grade.notes[0]}")
+    for lesson, count in Counter(grade.lesson for grade in grades if grade.to_mark).items():
+        print(
+            f"Needs attention: {lesson} has {counted(count, 'submission')} to mark by hand in "
+            "Formgrader (`graphmode-teach lab`)."
+        )
+    if changed := [grade for grade in grades if grade.to_review]:
+        print(
+            "These manual marks still count, but the work, the points or the automatic score has "
+            "changed since. In Formgrader, change each, clear it, or keep it with Resolve:"
+        )
+        for grade in changed:
+            say(f"  {grade.student}, {grade.lesson}: {', '.join(grade.to_review)}")
 
 
 def print_grades(grades: Sequence[Grade]) -> None:

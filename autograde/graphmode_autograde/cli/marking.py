@@ -10,7 +10,7 @@ from graphmode.base.catalog import resolve_lesson
 from graphmode.base.environment import Device
 from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.cli.opening import open_course
-from graphmode_autograde.cli.parameters import Encoding, Jobs, Lesson, Lessons, Output
+from graphmode_autograde.cli.parameters import Encoding, Jobs, Lesson, Lessons, OneStudent, Output
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.plain import counted, say
 
@@ -69,11 +69,13 @@ def grade(
     force: Annotated[
         bool, typer.Option("--force", help="Also grade what has not changed.")
     ] = False,
+    student: OneStudent = None,
 ) -> None:
     """Grade what is new or changed in submitted/."""
     course = open_course()
     names = course.choose_released(lessons or ())
-    from graphmode_autograde.cli.displays import GradingBar
+    from graphmode_autograde.cli.displays import GradingBar, print_attention
+    from graphmode_autograde.gradebook.grades import grades
     from graphmode_autograde.marking.batch import grade
 
     with GradingBar() as bar:
@@ -85,6 +87,7 @@ def grade(
             scheduler=scheduler,
             force=force,
             watcher=bar,
+            student=student,
         )
     print(f"{summary.graded - len(summary.faults)} graded, {summary.unchanged} unchanged.")
     doubts = Counter((each.lesson, doubt) for each in summary.attention for doubt in each.doubts)
@@ -92,15 +95,7 @@ def grade(
         say(f"{name}, {counted(count, 'submission')}: {doubt}.")
     if not (summary.graded or summary.unchanged or summary.attention or summary.faults):
         print("There are no submissions. Run `graphmode-teach collect` first.")
-    for result in summary.attention:
-        if result.problem:
-            say(f"Needs attention: {result.student}, {result.lesson}: {result.problem}")
-    unmarked = Counter(result.lesson for result in summary.attention if not result.problem)
-    for name, count in unmarked.items():
-        print(
-            f"Needs attention: {name} has {counted(count, 'submission')} to mark by hand in "
-            "Formgrader (`graphmode-teach lab`)."
-        )
+    print_attention([each for each in grades(course, names) if student in (None, each.student)])
     if summary.faults:
         for result in summary.faults:
             say(f"Not graded: {result.student}, {result.lesson}: {result.problem}")

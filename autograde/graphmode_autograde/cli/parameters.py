@@ -11,6 +11,7 @@ Lessons = Annotated[
     typer.Argument(metavar="[LESSON]...", help="Names, numbers or parts of names. Default: all."),
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Processes. Default: one for each core.")]
+OneStudent = Annotated[str | None, typer.Option(metavar="ID", help="Only this student.")]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="Write here.")
 ]

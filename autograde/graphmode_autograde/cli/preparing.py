@@ -99,7 +99,7 @@ def roster(
 def release(
     lessons: Lessons = None,
     due: Annotated[
-        str | None, typer.Option(metavar="WHEN", help=f"{_WHEN} `none` removes it.")
+        list[str] | None, typer.Option(metavar="WHEN", help=f"{_WHEN} `none` removes it.")
     ] = None,
     standalone: Annotated[
         bool,
@@ -107,17 +107,45 @@ def release(
             "--standalone", help="From now on also write notebooks that work alone, as on Colab."
         ),
     ] = False,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Only write the students' version to preview/.")
+    ] = False,
+    withdraw: Annotated[
+        bool, typer.Option("--withdraw", help="Take back lessons that have no submissions.")
+    ] = False,
 ) -> None:
     """Write release/, post to the exchange, and write the students' bundle to dist/."""
     course = open_course()
-    when = None if due is None or due.lower() == "none" else parse_when(due, course.timezone)
-    from graphmode_autograde.cycle.release import release
+    dates = {
+        None if text.lower() == "none" else parse_when(text, course.timezone) for text in due or ()
+    }
+    if len(dates) > 1:
+        raise GraphmodeError(
+            "Nothing was released. --due is for all the lessons named, so run `release` once for "
+            "each due date."
+        )
+    if len(dates) + preview + withdraw > 1:
+        raise GraphmodeError("Give only one of --due, --preview and --withdraw.")
+    if withdraw and not lessons:
+        raise GraphmodeError("Name the lessons to withdraw.")
+    from graphmode_autograde.cycle import release as releasing
     from graphmode_autograde.cycle.standalone import standalone_folder
 
+    if withdraw:
+        names = course.choose_released(lessons or ())
+        bundle = releasing.withdraw(course, names)
+        print(f"Withdrew {', '.join(names)}, also from {bundle}. Students keep what they fetched.")
+        return
+    if preview:
+        folders = releasing.preview(course, lessons or ())
+        for folder in folders:
+            print(f"Wrote {folder}. Students get nothing of it until you release it.")
+        _warn_of_unsound_checks(course, [folder.name for folder in folders])
+        return
     alone = standalone_folder(course)
     if standalone:
         alone.mkdir(parents=True, exist_ok=True)
-    done = release(course, lessons or (), "keep" if due is None else when)
+    done = releasing.release(course, lessons or (), dates.pop() if dates else "keep")
     for each in done.lessons:
         rubric = each.rubric
         deadline = f"due {show_time(rubric.due, course.timezone)}" if rubric.due else "no due date"
@@ -135,6 +163,14 @@ def release(
     print(f"The students' bundle is {done.bundle}")
     if alone.is_dir():
         print(f"The notebooks that work alone are in {alone}")
+    _warn_of_unsound_checks(course, [each.rubric.lesson for each in done.lessons])
+
+
+def _warn_of_unsound_checks(course: Course, lessons: list[str]) -> None:
+    from graphmode_autograde.authoring.customised import release_problems
+
+    if problems := "".join(f"\n- {each}" for each in release_problems(course, lessons)):
+        say(f"Warning: `graphmode-teach verify` fails. Correct these and release again:{problems}")
 
 
 def extend(

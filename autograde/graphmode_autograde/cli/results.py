@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from graphmode_autograde.cli.opening import open_course
-from graphmode_autograde.cli.parameters import Encoding, Lessons, Output
+from graphmode_autograde.cli.parameters import Encoding, Lessons, OneStudent, Output
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.course.output import write_output
 from graphmode_autograde.plain import counted, say
@@ -22,19 +22,25 @@ class Format(StrEnum):
     MOODLE = "moodle"
 
 
-def feedback(lessons: Lessons = None) -> None:
+def feedback(
+    lessons: Lessons = None,
+    student: OneStudent = None,
+    preview: Annotated[
+        bool, typer.Option("--preview", help="Only write feedback/, and send nothing.")
+    ] = False,
+) -> None:
     """Write feedback/, and return it through the exchange or pack it for the LMS."""
     from graphmode_autograde.cli.wording import pack_line
     from graphmode_autograde.lms.uploads.feedback_pack import pack_feedback
     from graphmode_autograde.reports.feedback import write_feedback
 
     course = Course.open()
-    done = write_feedback(course, course.choose_released(lessons or ()))
+    done = write_feedback(course, course.choose_released(lessons or ()), student, not preview)
     for each in done:
         if each.written:
             returned = f", {len(each.returned)} returned through the exchange" * bool(each.returned)
             print(f"{each.lesson}: {counted(len(each.written), 'page')} in feedback/{returned}.")
-        for pack in pack_feedback(course, each.lesson):
+        for pack in () if preview else pack_feedback(course, each.lesson):
             print(pack_line(pack))
         if each.ungraded:
             print(

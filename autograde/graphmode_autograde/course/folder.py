@@ -1,7 +1,7 @@
 """A course folder: where its parts lie, and its configuration. Imports no nbgrader."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,11 +14,13 @@ from traitlets.config import Config, PyFileConfigLoader
 from graphmode.base.catalog import resolve_lesson
 from graphmode.base.errors import GraphmodeError
 from graphmode.base.stored import read_versioned
+from graphmode_autograde.course.backups import back_up, refuse_if_lost
 from graphmode_autograde.course.dates import time_zone
 
 MARKER = "graphmode_course.json"
 VERSION = 1
 CONFIG_FILE = "nbgrader_config.py"
+GRADEBOOK = "gradebook.db"
 _FOLDER_NAME = re.compile(r"(?![ .])[^/\\]{1,128}(?<! )")
 
 
@@ -52,13 +54,15 @@ class Course:
             raise GraphmodeError(f"Set c.CourseDirectory.course_id in {root / CONFIG_FILE}.")
         directory.root = str(root)
         exchange = config.Exchange.get("root")
-        return cls(
+        course = cls(
             root=root,
             course_id=str(directory.course_id),
             exchange=root / exchange if exchange else None,
-            db_url=directory.get("db_url") or f"sqlite:///{root / 'gradebook.db'}",
+            db_url=directory.get("db_url") or gradebook_url(root),
             config=config,
         )
+        course._refuse_if_lost()
+        return course
 
     def setting(self, section: str, name: str, default: Any = None) -> Any:
         """The value of `c.SECTION.NAME` in the course's configuration."""
@@ -77,6 +81,14 @@ class Course:
         return self.root / "dist"
 
     @property
+    def previews(self) -> Path:
+        return self.root / "preview"
+
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
+    @property
     def scratch(self) -> Path:
         """A folder on the course's own disk, so that what is made there can be renamed out."""
         folder = self.root / ".graphmode"
@@ -91,10 +103,11 @@ class Course:
         return _lessons_in(self.step("source"))
 
     def released(self) -> list[str]:
+        """The one answer to what is released. So a preview is never written to release/."""
         return _lessons_in(self.step("release"))
 
     def withdrawn(self) -> list[str]:
-        """Lessons with submissions but no release. A failed Generate in Formgrader leaves one."""
+        """Lessons with submissions but no release, as a failed `nbgrader` command leaves them."""
         unreleased = set(self.lessons()).difference(self.released())
         return sorted(lesson for lesson in unreleased if self.submitters(lesson))
 
@@ -133,9 +146,20 @@ class Course:
         folders = _visible(self.step("submitted"))
         return [folder.name for folder in folders if (folder / lesson).is_dir()]
 
+    def check_submitter(self, student: str | None, lessons: Sequence[str]) -> None:
+        """For a command that may be given one student."""
+        if student is not None and not any(student in self.submitters(name) for name in lessons):
+            raise GraphmodeError(
+                f"Nothing of {student!r} has been collected for {', '.join(lessons)}. "
+                "Check the id, or run `graphmode-teach collect` first."
+            )
+
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """Refuse other writing commands. The system frees the lock when its holder dies."""
+        """Refuse other writing commands, and back the gradebook up after this one.
+
+        The system frees the lock when its holder dies.
+        """
         lock = FileLock(self.scratch / "lock", timeout=0)
         try:
             lock.acquire()
@@ -145,9 +169,26 @@ class Course:
                 "Run this one again when it has finished."
             ) from None
         try:
+            self._refuse_if_lost()
             yield
+            if self._gradebook_file:
+                back_up(self._gradebook_file, self.backups)
         finally:
             lock.release()
+
+    @property
+    def _gradebook_file(self) -> Path | None:
+        """None where the configuration names a database of its own."""
+        return self.root / GRADEBOOK if self.db_url == gradebook_url(self.root) else None
+
+    def _refuse_if_lost(self) -> None:
+        if self._gradebook_file:
+            refuse_if_lost(self._gradebook_file, self.backups, self.step("autograded"))
+
+
+def gradebook_url(root: Path) -> str:
+    path = str(root / GRADEBOOK)
+    return f"sqlite:///{path.replace('%', '%25').replace('?', '%3F')}"
 
 
 def check_student_id(student: str) -> None:

@@ -85,7 +85,8 @@ def create_course(
     write_versioned(root / MARKER, VERSION, {})
     course = Course.open(root)
     course.keys.mkdir(exist_ok=True)
-    add_students(course, roster)
+    with course.lock():
+        add_students(course, roster)
     return course
 
 

@@ -1,6 +1,7 @@
 """What the instructor sends through nbgrader's exchange: lessons, and feedback."""
 
 import os
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import product
@@ -32,6 +33,13 @@ def post_lesson(course: Course, lesson: str) -> None:
         action = _action(_Post, course, lesson)
         action.force = True
         action.start()
+
+
+def remove_lesson(course: Course, lesson: str) -> None:
+    posted = Path(str(course.exchange), course.course_id, "outbound", lesson)
+    if posted.exists():
+        with _explained(f"{lesson} was not taken off the exchange"):
+            shutil.rmtree(posted)
 
 
 def return_feedback(course: Course, lesson: str, secrets: Mapping[str, Sequence[str]]) -> None:

@@ -1,7 +1,9 @@
 """Releases lessons: to release/, the gradebook, the exchange and the students' bundle."""
 
+import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -13,8 +15,8 @@ from graphmode.base.catalog import resolve_lesson
 from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.cycle.bundle import write_bundle
-from graphmode_autograde.cycle.exchange import post_lesson
-from graphmode_autograde.cycle.generation import draft, refuse_changed_cells, save_master
+from graphmode_autograde.cycle.exchange import post_lesson, remove_lesson
+from graphmode_autograde.cycle.generation import Draft, draft, refuse_changed_cells, save_master
 from graphmode_autograde.files import plain_files
 from graphmode_autograde.gradebook import tables
 from graphmode_autograde.gradebook.rubric import Rubric, read_rubric
@@ -41,6 +43,46 @@ def release(
     course: Course, lessons: Sequence[str] = (), due: datetime | Literal["keep"] | None = "keep"
 ) -> Release:
     """If one lesson cannot be released, none is. A `due` of None removes the due date."""
+    with _drafted(course, lessons) as (drafts, gradebook):
+        names = [new.lesson for new in drafts]
+        for new in drafts:
+            save_master(course, gradebook, new)
+            _install(new, course.step("release"))
+            shutil.rmtree(course.previews / new.lesson, ignore_errors=True)
+        if due != "keep":
+            set_due(course, names, due)
+        bundle = write_bundle(course)
+        for lesson in names if course.exchange else ():
+            post_lesson(course, lesson)
+        with tables.transaction(course.db_url) as connection:
+            rubrics = [read_rubric(connection, lesson) for lesson in names]
+    return Release(tuple(_describe(course, rubric) for rubric in rubrics), bundle)
+
+
+def preview(course: Course, lessons: Sequence[str] = ()) -> list[Path]:
+    """Write what `release` would give to students. Nothing is released, and no score changes."""
+    with _drafted(course, lessons) as (drafts, _):
+        return [_install(new, course.previews) for new in drafts]
+
+
+def withdraw(course: Course, lessons: Sequence[str]) -> Path:
+    """Take back lessons that were released too early. Returns the bundle without them."""
+    with course.lock(), tempfile.TemporaryDirectory(dir=course.scratch) as scratch:
+        if begun := [lesson for lesson in lessons if course.submitters(lesson)]:
+            raise GraphmodeError(
+                f"Nothing was withdrawn, because work has been collected for {', '.join(begun)}. "
+                "To correct a lesson, release it again."
+            )
+        for lesson in lessons:
+            if course.exchange:
+                remove_lesson(course, lesson)
+            course.release_notebook(lesson).parent.rename(Path(scratch, lesson))
+        return write_bundle(course)
+
+
+@contextmanager
+def _drafted(course: Course, lessons: Sequence[str]) -> Iterator[tuple[list[Draft], Gradebook]]:
+    """Holds the course's lock. Nothing has changed unless every draft can be released."""
     names = sorted({resolve_lesson(query, course.lessons()) for query in lessons})
     names = names or course.lessons()
     if not names:
@@ -54,21 +96,17 @@ def release(
         with tables.connect(course.db_url), Gradebook(course.db_url, course.course_id) as gradebook:
             for new in drafts:
                 refuse_changed_cells(gradebook, new)
-            course.step("release").mkdir(exist_ok=True)
-            for new in drafts:
-                save_master(course, gradebook, new)
-                folder = course.release_notebook(new.lesson).parent
-                if folder.exists():
-                    folder.rename(Path(scratch, f"old-{new.lesson}"))
-                new.folder.rename(folder)
-        if due != "keep":
-            set_due(course, names, due)
-        bundle = write_bundle(course)
-        for lesson in names if course.exchange else ():
-            post_lesson(course, lesson)
-        with tables.transaction(course.db_url) as connection:
-            rubrics = [read_rubric(connection, lesson) for lesson in names]
-    return Release(tuple(_describe(course, rubric) for rubric in rubrics), bundle)
+                # Running a lesson in source/ leaves the instructor's check results here.
+                shutil.rmtree(new.folder / ".graphmode", ignore_errors=True)
+            yield drafts, gradebook
+
+
+def _install(new: Draft, parent: Path) -> Path:
+    folder = parent / new.lesson
+    parent.mkdir(exist_ok=True)
+    if folder.exists():
+        folder.rename(new.folder.with_name(f".old-{new.lesson}"))
+    return new.folder.rename(folder)
 
 
 def _describe(course: Course, rubric: Rubric) -> Released:

@@ -1,13 +1,14 @@
 """Each student's standing on each lesson, worked out from the gradebook as it is now."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, select
+from sqlalchemy import Connection, Row, Select, Table, select
 
 from graphmode.base.stored import storable
 from graphmode.checking.verdict import Outcome, Verdict
@@ -17,8 +18,10 @@ from graphmode_autograde.course.intake import collection_notes
 from graphmode_autograde.course.outline import Part, outline
 from graphmode_autograde.gradebook import tables
 from graphmode_autograde.gradebook.deadlines import LatePolicy, deadline
-from graphmode_autograde.gradebook.findings import describes, read_findings
+from graphmode_autograde.gradebook.findings import describes
 from graphmode_autograde.gradebook.rubric import read_rubric
+from graphmode_autograde.gradebook.scores import Mark, score
+from graphmode_autograde.plain import number
 
 NO_RESPONSE = "No response."
 
@@ -40,6 +43,22 @@ class ExerciseGrade:
     """Whether the instructor gave or changed the score."""
     comment: str = ""
 
+    @property
+    def partly_right(self) -> bool:
+        return self.score is not None and 0 < self.score < self.max_score
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """The verdict's outcome, unless the instructor's mark overrules it."""
+        if self.verdict is None or self.score is None:
+            return None
+        if self.by_hand and self.max_score:
+            if self.score >= self.max_score:
+                return Outcome.PASSED
+            if self.verdict.passed:
+                return Outcome.FAILED
+        return self.verdict.outcome
+
 
 @dataclass(frozen=True)
 class Grade:
@@ -58,6 +77,10 @@ class Grade:
     file_name: str = ""
     awaits_grading: bool = False
     """Whether `grade` has yet to see this submission."""
+    to_mark: tuple[str, ...] = ()
+    """The exercises whose marking is all that the score waits for."""
+    to_review: tuple[str, ...] = ()
+    """The exercises whose work, points or automatic score changed under a manual mark."""
 
     @property
     def score(self) -> float | None:
@@ -77,7 +100,7 @@ def grades(course: Course, lessons: Iterable[str] | None = None) -> list[Grade]:
         roster.update(*(course.submitters(lesson) for lesson in course.released()))
         found = []
         for lesson in names:
-            sheet = _Sheet(course, connection, lesson, policy)
+            sheet = Sheet(course, connection, lesson, policy)
             found += [sheet.grade(student) for student in roster]
     return sorted(found, key=lambda grade: (grade.student, grade.lesson))
 
@@ -92,11 +115,16 @@ def automatic_verdict(part: Part, score: float, blank: bool) -> Verdict:
     return Verdict(part.id, Outcome.FAILED, summary)
 
 
-class _Sheet:
-    """All that the gradebook holds on one lesson, read in a few queries."""
+class Sheet:
+    """All that the gradebook holds on one lesson, or on some `students`, in a few queries."""
 
     def __init__(
-        self, course: Course, connection: Connection, lesson: str, policy: LatePolicy
+        self,
+        course: Course,
+        connection: Connection,
+        lesson: str,
+        policy: LatePolicy,
+        students: Collection[str] | None = None,
     ) -> None:
         self.course, self.lesson, self.policy = course, lesson, policy
         self.rubric = rubric = read_rubric(connection, lesson)
@@ -105,18 +133,26 @@ class _Sheet:
             for part in outline(course.release_notebook(lesson))
             if part.id in rubric.points
         ]
-        self.findings = read_findings(connection, lesson)
-        extensions = connection.execute(tables.EXTENSION.select().filter_by(lesson=lesson))
-        self.until = {row.student: row.until for row in extensions}
+
+        def by_student(query: Select[Any], column: str) -> dict[str, Row[Any]]:
+            if students is not None:
+                query = query.where(query.selected_columns[column].in_(students))
+            return {getattr(row, column): row for row in connection.execute(query)}
+
+        self.findings = by_student(tables.FINDING.select().filter_by(lesson=lesson), "student")
+        extensions = by_student(tables.EXTENSION.select().filter_by(lesson=lesson), "student")
+        self.until = {student: row.until for student, row in extensions.items()}
         submission, notebook = tables.SUBMISSION, tables.SUBMITTED_NOTEBOOK
-        submissions = connection.execute(
+        self.submissions = by_student(
             select(submission, notebook.c.id.label("notebook_id"))
             .join(notebook, notebook.c.assignment_id == submission.c.id)
-            .where(notebook.c.notebook_id == rubric.notebook_id)
+            .where(submission.c.assignment_id == rubric.assignment_id)
+            .where(notebook.c.notebook_id == rubric.notebook_id),
+            "student_id",
         )
-        self.submissions = {row.student_id: row for row in submissions}
-        self.marks = _by_notebook(connection, tables.GRADE, rubric.graded_cells)
-        self.comments = _by_notebook(connection, tables.COMMENT, rubric.answer_cells)
+        notebooks = [row.notebook_id for row in self.submissions.values()]
+        self.marks = _by_notebook(connection, tables.GRADE, rubric.graded_cells, notebooks)
+        self.comments = _by_notebook(connection, tables.COMMENT, rubric.answer_cells, notebooks)
 
     def grade(self, student: str) -> Grade:
         folder = self.course.submitted(student, self.lesson)
@@ -154,67 +190,91 @@ class _Sheet:
 
     def _marked(self, grade: Grade, notebook_id: str, finding: Row[Any] | None) -> Grade:
         problem = finding.problem if finding else None
-        marks = self.marks[notebook_id]
+        rows = self.marks[notebook_id]
         verdicts = (
             {each["exercise"]: Verdict.restored(each) for each in finding.verdicts}
             if finding
             else {}
         )
+        marks = {part.id: _mark(part, rows.get(part.id), bool(problem)) for part in self.parts}
+        lateness = partial(
+            self.policy.penalty, grade.student, submitted=grade.submitted_at, due=grade.due
+        )
+        total = score(marks, lateness)
         exercises = tuple(
-            self._exercise(part, notebook_id, verdicts.get(part.id), bool(problem))
+            self._exercise(
+                part, notebook_id, verdicts.get(part.id), marks[part.id], total.exercises[part.id]
+            )
             for part in self.parts
+        )
+        to_review = tuple(
+            name
+            for name, mark in marks.items()
+            if mark.manual is not None and mark.points and rows[name].needs_manual_grade
         )
         notes = [*grade.notes, *(finding.notes if finding else ())]
         notes += [
-            f"{part.id} was marked by hand before the latest grading"
-            for part in self.parts
-            if (mark := marks.get(part.id))
-            and mark.manual_score is not None
-            and mark.needs_manual_grade
+            note for name in marks for note in _mark_notes(name, marks[name], name in to_review)
         ]
-        grade = replace(grade, notes=tuple(notes), file_name=finding.file_name if finding else "")
-        waiting = [
-            part
-            for part, exercise in zip(self.parts, exercises, strict=True)
-            if exercise.score is None and part.points
-        ]
+        file_name = finding.file_name if finding else ""
+        grade = replace(grade, notes=tuple(notes), file_name=file_name, to_review=to_review)
         if problem:
             grade = replace(grade, notes=(problem, *notes))
-            if waiting or not any(exercise.by_hand for exercise in exercises):
+            if total.waiting or not any(exercise.by_hand for exercise in exercises):
                 # No fingerprint means that the grader failed, and will try again.
                 return replace(grade, awaits_grading=not (finding and finding.fingerprint))
-        elif not finding and any(not part.manual for part in waiting):
+        elif not finding and any(p.id in total.waiting and not p.manual for p in self.parts):
             return _ungraded(grade, "nbgrader did not finish grading it")
-        elif waiting:
-            reason = f"awaits marking in Formgrader: {', '.join(part.id for part in waiting)}"
-            return replace(grade, notes=(reason, *notes), exercises=exercises)
-        raw_score = round(sum((exercise.score or 0 for exercise in exercises), 0.0), 6)
-        penalty = self.policy.penalty(grade.student, raw_score, grade.submitted_at, grade.due)
+        elif total.waiting:
+            notes.insert(0, f"awaits marking in Formgrader: {', '.join(total.waiting)}")
+            return replace(grade, notes=tuple(notes), exercises=exercises, to_mark=total.waiting)
         return replace(
             grade,
             status=Status.GRADED,
-            raw_score=raw_score,
-            late_penalty=penalty,
+            raw_score=total.raw,
+            late_penalty=total.penalty,
             exercises=exercises,
         )
 
     def _exercise(
-        self, part: Part, notebook_id: str, verdict: Verdict | None, unreadable: bool
+        self,
+        part: Part,
+        notebook_id: str,
+        verdict: Verdict | None,
+        mark: Mark,
+        earned: float | None,
     ) -> ExerciseGrade:
-        mark = self.marks[notebook_id].get(part.id)
         remarks = [row for name in part.answers if (row := self.comments[notebook_id].get(name))]
         comment = "\n\n".join(row.manual_comment for row in remarks if row.manual_comment)
-        auto = mark.auto_score if mark and not unreadable else None
-        score = mark.manual_score if mark and mark.manual_score is not None else auto
-        if mark is None or score is None:
+        if earned is None:
             return ExerciseGrade(part.id, None, part.points, None, comment=comment)
+        auto = mark.automatic
         # A verdict that the automatic score contradicts is from before nbgrader graded again.
         if verdict is None or (part.points and verdict.passed != (auto == part.points)):
             blank = bool(remarks) and all(row.auto_comment == NO_RESPONSE for row in remarks)
-            verdict = automatic_verdict(part, score if auto is None else auto, blank)
-        by_hand = mark.manual_score is not None or bool(mark.extra_credit)
-        score += mark.extra_credit or 0
-        return ExerciseGrade(part.id, score, part.points, verdict, by_hand, comment)
+            verdict = automatic_verdict(part, (mark.manual or 0) if auto is None else auto, blank)
+        by_hand = mark.manual is not None or bool(mark.extra_credit)
+        return ExerciseGrade(part.id, earned, part.points, verdict, by_hand, comment)
+
+
+def _mark(part: Part, row: Row[Any] | None, unreadable: bool) -> Mark:
+    if row is None:
+        return Mark(part.points)
+    automatic = None if unreadable else row.auto_score
+    return Mark(part.points, automatic, row.manual_score, row.extra_credit or 0.0)
+
+
+def _mark_notes(name: str, mark: Mark, to_review: bool) -> Iterator[str]:
+    if to_review:
+        note = f"{name} was marked by hand before the latest grading"
+        if (mark.automatic or 0) > (mark.manual or 0):
+            note += f", which would give it {number(mark.automatic or 0)}"
+        yield note
+    if mark.manual is not None and mark.manual > mark.points:
+        yield (
+            f"{name} was marked {number(mark.manual)} by hand, and counts as the "
+            f"{number(mark.points)} that it is worth now"
+        )
 
 
 def _ungraded(grade: Grade, reason: str) -> Grade:
@@ -223,10 +283,10 @@ def _ungraded(grade: Grade, reason: str) -> Grade:
 
 
 def _by_notebook(
-    connection: Connection, table: Table, cells: Mapping[str, str]
+    connection: Connection, table: Table, cells: Mapping[str, str], notebooks: Collection[str]
 ) -> defaultdict[str, dict[str, Row[Any]]]:
     names = {cell_id: name for name, cell_id in cells.items()}
     found: defaultdict[str, dict[str, Row[Any]]] = defaultdict(dict)
-    for row in connection.execute(table.select().where(table.c.cell_id.in_(names))):
+    for row in connection.execute(table.select().where(table.c.notebook_id.in_(notebooks))):
         found[row.notebook_id][names[row.cell_id]] = row
     return found

@@ -1,6 +1,6 @@
 """The one writer of scores. `grades` reads them back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 from uuid import uuid4
@@ -10,15 +10,16 @@ from sqlalchemy import Row, Table, bindparam, select
 from graphmode_autograde.course.dates import read_timestamp
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.gradebook import tables
-from graphmode_autograde.gradebook.deadlines import LatePolicy, deadline
+from graphmode_autograde.gradebook.deadlines import LatePolicy
 from graphmode_autograde.gradebook.findings import (
     describes,
     find_finding,
     read_findings,
     write_finding,
 )
-from graphmode_autograde.gradebook.grades import NO_RESPONSE
+from graphmode_autograde.gradebook.grades import NO_RESPONSE, Sheet
 from graphmode_autograde.gradebook.rubric import Rubric, read_rubric
+from graphmode_autograde.gradebook.schedule import mirror
 from graphmode_autograde.grading.result import Result
 
 
@@ -57,10 +58,14 @@ class Ledger:
     def record(self, results: Sequence[Result]) -> None:
         """All of `results` or none of them."""
         with self._connection.begin():
-            lessons = {result.lesson for result in results}
-            rubrics = {lesson: read_rubric(self._connection, lesson) for lesson in lessons}
-            for result in results:
-                self._record(result, rubrics[result.lesson])
+            for lesson in {result.lesson for result in results}:
+                rubric = read_rubric(self._connection, lesson)
+                own = [result for result in results if result.lesson == lesson]
+                for result in own:
+                    self._record(result, rubric)
+                students = {result.student for result in own}
+                sheet = Sheet(self._course, self._connection, lesson, self._policy, students)
+                mirror(self._connection, rubric, map(sheet.grade, students))
 
     def _record(self, result: Result, rubric: Rubric) -> None:
         folder = self._course.submitted(result.student, result.lesson)
@@ -73,8 +78,15 @@ class Ledger:
         notebook = self._find_or_add(
             tables.SUBMITTED_NOTEBOOK, assignment_id=submission.id, notebook_id=rubric.notebook_id
         )
-        resubmitted = earlier is not None and not describes(earlier, folder)
-        score, unmarked = self._write_scores(result, rubric, notebook.id, resubmitted)
+        changed: set[str] = set()
+        if earlier is not None:
+            resubmitted = not describes(earlier, folder)
+            changed = {
+                name
+                for name, points in rubric.points.items()
+                if resubmitted or earlier.points.get(name) != points
+            }
+        self._write_scores(result, rubric, notebook.id, changed)
         blank = () if result.problem else result.unanswered
         comments = {
             cell_id: {"auto_comment": NO_RESPONSE if name in blank else None}
@@ -82,46 +94,32 @@ class Ledger:
         }
         self._write_cells(tables.COMMENT, notebook.id, comments)
 
-        until = self._connection.scalar(
-            select(tables.EXTENSION.c.until).filter_by(lesson=result.lesson, student=result.student)
-        )
-        due = deadline(rubric.due, until, submission.extension)
-        extension = (due - rubric.due or None) if due and rubric.due else None
-        self._update(tables.SUBMISSION, submission.id, timestamp=timestamp, extension=extension)
-
-        attention = unmarked or result.problem is not None
-        by_instructor = bool(notebook.flagged) and not (earlier and earlier.flagged)
-        penalty = self._policy.penalty(result.student, score, timestamp, due)
+        self._update(tables.SUBMISSION, submission.id, timestamp=timestamp)
+        # Once the score is known, `mirror` writes its penalty and takes our flag down.
         self._update(
-            tables.SUBMITTED_NOTEBOOK,
-            notebook.id,
-            flagged=attention or by_instructor,
-            late_submission_penalty=penalty or None,
+            tables.SUBMITTED_NOTEBOOK, notebook.id, flagged=True, late_submission_penalty=None
         )
-        ours = attention and not by_instructor
+        by_instructor = bool(notebook.flagged) and not (earlier and earlier.flagged)
+        ours = not by_instructor
         write_finding(self._connection, result, rubric, folder, timestamp, flagged=ours)
 
     def _write_scores(
-        self, result: Result, rubric: Rubric, notebook_id: str, resubmitted: bool
-    ) -> tuple[float, bool]:
-        """The total with manual marks, and whether some answer still awaits marking."""
+        self, result: Result, rubric: Rubric, notebook_id: str, changed: Collection[str]
+    ) -> None:
+        """`changed` names the exercises whose work or points are not those of the last grading."""
         existing = self._cell_rows(tables.GRADE, notebook_id)
-        total, unmarked, values = 0.0, False, {}
+        values = {}
         for name, cell_id in rubric.graded_cells.items():
             auto = None if result.problem else result.scores.get(name)
             row = existing.get(cell_id)
             if row is not None and row.manual_score is not None:
-                # The mark stays. Formgrader asks for a second look only if the work changed.
-                score, review = row.manual_score, row.needs_manual_grade or resubmitted
+                # The mark stays, and gets a second look if what it was given for has changed.
+                rescored = auto not in (None, row.auto_score, row.manual_score)
+                review = row.needs_manual_grade or name in changed or rescored
             else:
-                score, review = auto, auto is None
-            if score is None:
-                unmarked = unmarked or rubric.points[name] > 0
-            else:
-                total += score + ((row and row.extra_credit) or 0)
+                review = auto is None
             values[cell_id] = {"auto_score": auto, "needs_manual_grade": review}
         self._write_cells(tables.GRADE, notebook_id, values)
-        return total, unmarked
 
     def _cell_rows(self, table: Table, notebook_id: str) -> dict[str, Row[Any]]:
         rows = self._connection.execute(table.select().filter_by(notebook_id=notebook_id))

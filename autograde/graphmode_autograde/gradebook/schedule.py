@@ -1,17 +1,19 @@
 """Sets due dates and extensions, and keeps nbgrader's own columns in step with them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from difflib import get_close_matches
+from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import Connection, select
 
 from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.course.dates import show_time
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.gradebook import tables
 from graphmode_autograde.gradebook.grades import Grade, Status, grades
-from graphmode_autograde.gradebook.rubric import read_rubric
+from graphmode_autograde.gradebook.rubric import Rubric, read_rubric
 from graphmode_autograde.gradebook.students import Student, add_students, students
 
 
@@ -63,37 +65,29 @@ def record_extensions(course: Course, lesson: str, until: Mapping[str, datetime]
 
 
 def settle(course: Course, standings: Iterable[Grade]) -> None:
-    """Copy deadlines, penalties and our flags to where Formgrader and `nbgrader export` look."""
-    by_lesson: dict[str, dict[str, Grade]] = {}
+    """Copy deadlines, penalties and our flags to where nbgrader's own tools look."""
+    by_lesson = defaultdict(list)
     for grade in standings:
-        by_lesson.setdefault(grade.lesson, {})[grade.student] = grade
-    submission, notebook, finding = tables.SUBMISSION, tables.SUBMITTED_NOTEBOOK, tables.FINDING
+        by_lesson[grade.lesson].append(grade)
     with tables.transaction(course.db_url) as connection:
-        for lesson, by_student in by_lesson.items():
-            rubric = read_rubric(connection, lesson)
-            recorded = submission.select().filter_by(assignment_id=rubric.assignment_id)
-            flags = select(finding.c.student).filter_by(lesson=lesson, flagged=True)
-            flagged = set(connection.scalars(flags))
-            extensions, penalties = [], []
-            for row in connection.execute(recorded).all():
-                if row.student_id not in by_student:
-                    continue
-                grade = by_student[row.student_id]
-                extension = (grade.due - rubric.due or None) if grade.due and rubric.due else None
-                extensions.append({"row": row.id, "extension": extension})
-                if grade.status is not Status.GRADED:
-                    continue
-                penalty = grade.late_penalty or None
-                penalties.append({"row": row.id, "late_submission_penalty": penalty})
-                if grade.student in flagged:
-                    theirs = notebook.update().filter_by(assignment_id=row.id)
-                    ours = finding.update().filter_by(lesson=lesson, student=grade.student)
-                    connection.execute(theirs.values(flagged=False))
-                    connection.execute(ours.values(flagged=False))
-            for column, rows in (
-                (submission.c.id, extensions),
-                (notebook.c.assignment_id, penalties),
-            ):
-                if rows:
-                    update = column.table.update().where(column == bindparam("row"))
-                    connection.execute(update, rows)
+        for lesson, found in by_lesson.items():
+            mirror(connection, read_rubric(connection, lesson), found)
+
+
+def mirror(connection: Connection, rubric: Rubric, standings: Iterable[Grade]) -> None:
+    """As `settle`, for one lesson and inside the caller's transaction."""
+    submission, notebook, finding = tables.SUBMISSION, tables.SUBMITTED_NOTEBOOK, tables.FINDING
+    for grade in standings:
+        key = {"assignment_id": rubric.assignment_id, "student_id": grade.student}
+        row = connection.scalar(select(submission.c.id).filter_by(**key))
+        if row is None:
+            continue
+        extension = (grade.due - rubric.due or None) if grade.due and rubric.due else None
+        connection.execute(submission.update().filter_by(id=row), {"extension": extension})
+        if grade.status is not Status.GRADED:
+            continue
+        values: dict[str, Any] = {"late_submission_penalty": grade.late_penalty or None}
+        ours = finding.update().filter_by(lesson=rubric.lesson, student=grade.student, flagged=True)
+        if not grade.to_review and connection.execute(ours.values(flagged=False)).rowcount:
+            values["flagged"] = False
+        connection.execute(notebook.update().filter_by(assignment_id=row), values)

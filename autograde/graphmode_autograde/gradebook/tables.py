@@ -14,6 +14,7 @@ from sqlalchemy import JSON, Boolean, Column, Connection, Float, Integer, Interv
 from graphmode.base.errors import GraphmodeError
 
 VERSION = 1
+PATIENCE_SECONDS = 60
 
 
 class Moment(sql.TypeDecorator[datetime]):
@@ -103,17 +104,30 @@ EXTENSION = sql.Table(
 @contextmanager
 def connect(db_url: str) -> Iterator[Connection]:
     """A connection to a gradebook that has all tables. Write inside `connection.begin()`."""
-    patience = {"timeout": 60} if db_url.startswith("sqlite") else {}
+    patience = {"timeout": PATIENCE_SECONDS} if db_url.startswith("sqlite") else {}
     try:
         engine = sql.create_engine(db_url, connect_args=patience, poolclass=sql.NullPool)
         with engine.connect() as connection:
             _prepare(connection)
             yield connection
     except sql.exc.SQLAlchemyError as error:
-        raise GraphmodeError(
-            f"The gradebook cannot be used: {getattr(error, 'orig', error)}. Check that the disk "
-            "has room and that gradebook.db is intact and writable, then run the command again."
-        ) from error
+        raise unusable(error) from error
+
+
+def unusable(error: sql.exc.SQLAlchemyError) -> GraphmodeError:
+    cause = getattr(error, "orig", error)
+    remedies = {
+        ("SQLITE_BUSY", "SQLITE_LOCKED"): "Another program has it open. Close that program",
+        ("SQLITE_CORRUPT", "SQLITE_NOTADB"): "Copy the newest file in backups/ to gradebook.db",
+    }
+    code = getattr(cause, "sqlite_errorname", "")
+    remedy = next(
+        (text for codes, text in remedies.items() if code.startswith(codes)),
+        "Check that the disk has room and that gradebook.db is intact and writable",
+    )
+    return GraphmodeError(
+        f"The gradebook cannot be used: {cause}. {remedy}, then run the command again."
+    )
 
 
 @contextmanager

@@ -50,22 +50,24 @@ def grade(
     scheduler: str | None = None,
     force: bool = False,
     watcher: Watcher | None = None,
+    student: str | None = None,
 ) -> Summary:
     if device not in DEVICES:
         raise GraphmodeError(f"There is no device {device!r}. Choose auto, cpu or gpu.")
     if jobs is not None and jobs < 1:
         raise GraphmodeError(f"--jobs is {jobs}. Give a number above 0.")
     limits, names, summary = course_limits(course), course.choose_released(lessons), Summary()
+    course.check_submitter(student, names)
     with course.lock(), Ledger(course) as ledger:
         pending: list[tuple[Assignment, str]] = []
         for lesson in names:
-            students = course.submitters(lesson)
+            students = [each for each in course.submitters(lesson) if student in (None, each)]
             if students:
                 assignment = released_assignment(course, lesson)
                 recorded = ledger.fingerprints(lesson)
                 changed = _changed(course, assignment, students, recorded, limits)
                 summary.unchanged += 0 if force else len(students) - len(changed)
-                pending += [(assignment, student) for student in (students if force else changed)]
+                pending += [(assignment, each) for each in (students if force else changed)]
         # A GPU or a cluster that is not there is an error even when there is nothing to do.
         if not pending and device != "gpu" and not scheduler:
             return summary

@@ -33,7 +33,7 @@ class GradingExporter(NotebookExporter):
             assignment, limits = released_assignment(course, lesson), course_limits(course)
             settings = (limits, requested_device(), course_secrets(course))
             graded = grade_with(settings, job_for(course, assignment, student, limits))
-            with Ledger(course) as ledger:
+            with course.lock(), Ledger(course) as ledger:
                 if not is_news(ledger, graded):
                     raise GraphmodeError(
                         f"{student} keeps the earlier score: {graded.result.problem}."

@@ -6,8 +6,6 @@ submissions, and the next run grades them again.
 
 from collections.abc import Sequence
 
-from sqlalchemy.exc import OperationalError
-
 from graphmode.base.errors import GraphmodeError
 from graphmode.base.stored import write_atomically
 from graphmode_autograde.course.folder import Course
@@ -21,12 +19,12 @@ def record(course: Course, ledger: Ledger, batch: Sequence[Graded]) -> None:
     try:
         for graded in batch:
             _write_folder(course, graded)
-        ledger.record([graded.result for graded in batch])
-    except (OSError, OperationalError) as error:
+    except OSError as error:
         raise GraphmodeError(
-            f"The grader could not save its results: {getattr(error, 'orig', error)}. No student "
-            "lost a point by it. Free some space or correct the permissions, and grade again."
+            f"The grader could not save its results: {error}. No student lost a point by it. "
+            "Free some space or correct the permissions, and grade again."
         ) from error
+    ledger.record([graded.result for graded in batch])
 
 
 def is_news(ledger: Ledger, graded: Graded) -> bool:

@@ -23,10 +23,12 @@ class ExerciseSummary:
     outcomes: Mapping[Outcome, int]
     unnamed: int
     """How many failed in a way that no named mistake fits."""
+    partly_right: int = 0
+    """How many have some of the points. They are not among the `outcomes`."""
 
     @property
     def total(self) -> int:
-        return sum(self.outcomes.values())
+        return sum(self.outcomes.values()) + self.partly_right
 
     @property
     def pass_rate(self) -> float:
@@ -103,11 +105,7 @@ def summarise(course: Course, lesson: str, grades: Sequence[Grade]) -> LessonSum
                     lesson, section, tuple(students), len(judged), judged[student], example
                 )
             )
-        outcomes = Counter(verdict.outcome for verdict in judged.values())
-        unnamed = sum(
-            each.outcome is Outcome.FAILED and not each.mistake for each in judged.values()
-        )
-        exercises.append(ExerciseSummary(part.id, section, outcomes, unnamed))
+        exercises.append(_exercise(part, section, grades))
     return LessonSummary(
         lesson=lesson,
         max_score=sum(part.points for part in parts),
@@ -117,6 +115,19 @@ def summarise(course: Course, lesson: str, grades: Sequence[Grade]) -> LessonSum
         missing=tuple(grade.student for grade in grades if grade.status is Status.MISSING),
         exercises=tuple(exercises),
         mistakes=tuple(sorted(mistakes, key=lambda mistake: -len(mistake.students))),
+    )
+
+
+def _exercise(part: Part, section: str, grades: Sequence[Grade]) -> ExerciseSummary:
+    answers = [each for grade in grades for each in grade.exercises if each.id == part.id]
+    whole = [each for each in answers if not each.partly_right]
+    failed = [each.verdict for each in whole if each.outcome is Outcome.FAILED]
+    return ExerciseSummary(
+        part.id,
+        section,
+        outcomes=Counter(each.outcome for each in whole if each.outcome),
+        unnamed=sum(not verdict.mistake for verdict in failed if verdict),
+        partly_right=len(answers) - len(whole),
     )
 
 

@@ -1,14 +1,14 @@
-"""Makes `nbgrader generate_feedback`, and Formgrader's button for it, write our page.
+"""Makes `nbgrader generate_feedback` write our page.
 
 A course names this class in `c.GenerateFeedback.exporter_class`.
 """
 
-from dataclasses import replace
 from typing import Any
 
 from nbconvert.exporters import Exporter
 from traitlets import default
 
+from graphmode.base.errors import GraphmodeError
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.course.outline import outline
 from graphmode_autograde.gradebook.grades import Grade, grades
@@ -31,6 +31,7 @@ class FeedbackExporter(Exporter):
             self._grades |= {(each.student, lesson): each for each in grades(course, [lesson])}
         grade = self._grades[student, lesson]
         if grade.awaits_grading:
-            grade = replace(grade, notes=("the grader has yet to run on it as it is now",))
+            # As with `feedback`, there is then no page, where any would mislead.
+            raise GraphmodeError(f"No feedback for {student}: {grade.notes[0]}.")
         page = page_for(course, outline(course.release_notebook(lesson)), grade)
         return page, {**resources, "output_extension": self.file_extension}

@@ -29,9 +29,12 @@ class LessonFeedback:
     ungraded: tuple[str, ...]
 
 
-def write_feedback(course: Course, lessons: Sequence[str]) -> list[LessonFeedback]:
+def write_feedback(
+    course: Course, lessons: Sequence[str], student: str | None = None, send: bool = True
+) -> list[LessonFeedback]:
+    course.check_submitter(student, lessons)
     with course.lock():
-        return [_for_lesson(course, lesson) for lesson in lessons]
+        return [_for_lesson(course, lesson, student, send) for lesson in lessons]
 
 
 def page_for(course: Course, parts: Sequence[Part], grade: Grade) -> str:
@@ -39,8 +42,12 @@ def page_for(course: Course, parts: Sequence[Part], grade: Grade) -> str:
     return feedback_page(grade, parts, shown_answers(graded), course.timezone)
 
 
-def _for_lesson(course: Course, lesson: str) -> LessonFeedback:
-    standings = [grade for grade in grades(course, [lesson]) if grade.status is not Status.MISSING]
+def _for_lesson(course: Course, lesson: str, only: str | None, send: bool) -> LessonFeedback:
+    standings = [
+        grade
+        for grade in grades(course, [lesson])
+        if grade.status is not Status.MISSING and only in (None, grade.student)
+    ]
     settle(course, standings)
     ungraded = tuple(grade.student for grade in standings if grade.awaits_grading)
     for student in ungraded:
@@ -51,7 +58,7 @@ def _for_lesson(course: Course, lesson: str) -> LessonFeedback:
     with ThreadPoolExecutor(_WRITERS) as pool:
         written = tuple(pool.map(write, ready))
     returned = {student: own for student in written if (own := secrets(course, student, lesson))}
-    if not (course.exchange and returned):
+    if not (send and course.exchange and returned):
         return LessonFeedback(lesson, written, (), ungraded)
     from graphmode_autograde.cycle.exchange import return_feedback
 

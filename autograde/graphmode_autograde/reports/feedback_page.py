@@ -18,7 +18,7 @@ from graphmode_autograde.reports.pages import render
 class _Card:
     exercise: ExerciseGrade
     state: str
-    """`good`, `bad` or `open`."""
+    """`good`, `warn`, `bad` or `open`."""
     points: str
     diagnosis: str
     next_step: str
@@ -26,7 +26,7 @@ class _Card:
 
     @property
     def symbol(self) -> str:
-        return {"good": "✓", "bad": "✗", "open": "○"}[self.state]
+        return {"good": "✓", "warn": "◐", "bad": "✗", "open": "○"}[self.state]
 
 
 def feedback_page(
@@ -116,13 +116,16 @@ def _card(exercise: ExerciseGrade, part: Part) -> _Card:
     if exercise.by_hand and exercise.score >= exercise.max_score:
         return _Card(exercise, "good", points, "Marked by your instructor.", "", ())
     marked = " Marked by your instructor." if exercise.by_hand else ""
+    short = "warn" if exercise.partly_right else "bad"
+    if part.manual and exercise.partly_right:
+        return _Card(exercise, short, points, f"Partly right.{marked}", "", ())
     if verdict.passed:
-        state = "good" if exercise.score >= exercise.max_score else "bad"
+        state = "good" if exercise.score >= exercise.max_score else short
         return _Card(exercise, state, points, f"Passed the checks.{marked}", "", ())
     if part.checked:
         next_step = wording.next_step(verdict)
     else:
         next_step = "Next: compare your answer with what the exercise asks for."
-    state = "open" if verdict.outcome is Outcome.NOT_ATTEMPTED else "bad"
+    state = "open" if verdict.outcome is Outcome.NOT_ATTEMPTED and not exercise.score else short
     diagnosis = sentence(verdict.summary or verdict.outcome.replace("_", " ")) + marked
     return _Card(exercise, state, points, diagnosis, next_step, ())

@@ -32,6 +32,8 @@ def write_report(course: Course, lessons: Sequence[str], path: Path | None = Non
         class_size=len({grade.student for grade in standings}),
         names={student.id: student.name for student in students(course)},
         causes=sorted(causes.items(), key=lambda cause: -len(cause[1])),
+        withdrawn=course.withdrawn(),
+        to_review=[grade for grade in standings if grade.to_review],
         noted=[grade for grade in standings if grade.notes and grade.score is not None],
         begun=[summary for summary in summaries if summary.collected],
         not_begun=[summary.lesson for summary in summaries if not summary.collected],

@@ -7,6 +7,7 @@ from graphmode_autograde.content import solution_path
 from graphmode_autograde.course.outline import outline
 from graphmode_autograde.course.output import write_output
 from graphmode_autograde.gradebook.grades import ExerciseGrade, Grade, Status
+from graphmode_autograde.gradebook.scores import Mark, score
 from graphmode_autograde.grading.result import Result
 from graphmode_autograde.plain import sentence
 from graphmode_autograde.reports.answers import shown_answers
@@ -19,16 +20,17 @@ def write_single_feedback(result: Result, notebook: Path, page: Path) -> str:
         raise GraphmodeError(sentence(result.problem))
     parts = outline(solution_path(result.lesson))
     verdicts = {verdict.exercise: verdict for verdict in result.verdicts}
+    total = score({part.id: Mark(part.points, result.scores.get(part.id)) for part in parts})
     exercises = tuple(
-        ExerciseGrade(part.id, result.scores.get(part.id), part.points, verdicts.get(part.id))
+        ExerciseGrade(part.id, total.exercises[part.id], part.points, verdicts.get(part.id))
         for part in parts
     )
     grade = Grade(
         student="",
         lesson=result.lesson,
-        status=Status.GRADED,
+        status=Status.NEEDS_ATTENTION if total.waiting else Status.GRADED,
         max_score=sum(part.points for part in parts),
-        raw_score=sum(exercise.score or 0 for exercise in exercises),
+        raw_score=total.raw,
         notes=result.notes,
         exercises=exercises,
     )
