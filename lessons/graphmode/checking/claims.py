@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from graphmode.checking.dials import Setting, pairs, singles
+from graphmode.checking.mistakes import Failed
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Notes:
 
     passed: list[Claim] = field(default_factory=list)
     ruled_out: set[str] = field(default_factory=set)
+    flaws: list[Failed] = field(default_factory=list)
     compared: list[tuple[str, Any, Any]] = field(default_factory=list)
     """What each comparison was of, with the result and the expected one."""
 
@@ -52,6 +54,11 @@ def notes() -> Notes:
 def rule_out(*names: str) -> None:
     """For a judge that can see, from the graph's ops say, that the answer lacks these mistakes."""
     notes().ruled_out.update(names)
+
+
+def note_flaw(name: str, detail: str = "") -> None:
+    """Fail the case for a mistake seen directly, but judge on, so that a second is named too."""
+    notes().flaws.append(Failed(name, detail))
 
 
 def explanation(failed: Sequence[Claim], others: Sequence[Claim], ruled_out: set[str]) -> Setting:

@@ -33,6 +33,19 @@ class Trial:
 
 def conclude(exercise: Exercise, trials: Sequence[Trial]) -> tuple[Verdict, Trial]:
     """The verdict on trials of which some failed, and the trial that it shows."""
+    verdict, shown = _chief(exercise, trials)
+    flaws = [name_of(flaw.why) for one in trials for flaw in one.notes.flaws]
+    if not flaws or verdict.outcome is not Outcome.FAILED:
+        return verdict, shown
+    if not verdict.mistake:
+        verdict = replace(
+            verdict, detail=joined("besides, {}: {}", [verdict.summary, verdict.detail])
+        )
+    names = dict.fromkeys(filter(None, [verdict.mistake, *verdict.mistakes, *flaws]))
+    return named(verdict, [exercise.mistakes()[name] for name in names][:2]), shown
+
+
+def _chief(exercise: Exercise, trials: Sequence[Trial]) -> tuple[Verdict, Trial]:
     failed = sorted((one for one in trials if not one.verdict.passed), key=lambda one: one.secret)
     first = failed[0]
     if first.verdict.outcome in (Outcome.NOT_ATTEMPTED, Outcome.TIMED_OUT):

@@ -102,6 +102,8 @@ class Judge:
                 self._graphs[blueprint] = trial.graph
                 trial.graph.forget()
                 exercise.judge(trial.graph, case)
+                if trial.notes.flaws:
+                    raise trial.notes.flaws[0]
             except Failed as failure:
                 trial.failure, trial.verdict = failure, from_failure(exercise, failure, case)
             except GraphError as error:
