@@ -16,6 +16,7 @@ from graphmode.base.environment import DEVICE_VARIABLE, Device, requested_device
 from graphmode.base.errors import GraphmodeError
 from graphmode.base.invocation import command
 from graphmode.handin.feedback import latest_feedback
+from graphmode.handin.fresh_check import check_afresh, needs_fresh_check
 from graphmode.handin.submitting import hand_in
 from graphmode.lab.jupyterlab import is_root, served_by_hub
 from graphmode.lab.launching import launch, write_settings
@@ -134,6 +135,10 @@ def submit(lesson: Lesson) -> None:
     with Console(stderr=True).status("Handing in" if workspace.enrolment else "Grading"):
         receipt = hand_in(name, workspace.notebook(name), workspace.enrolment)
     _show(text_view.receipt(receipt))
+    if needs_fresh_check(receipt):
+        with Console(stderr=True).status(text_view.CHECKING):
+            checked = check_afresh(receipt)
+        _show(f"\n{text_view.fresh_check(checked)}")
 
 
 @app.command()

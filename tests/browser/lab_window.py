@@ -39,6 +39,12 @@ class LabWindow:
         for label in labels[1:]:
             self.page.locator(".lm-Menu-itemLabel").get_by_text(label, exact=True).click()
 
+    def open(self, lesson):
+        self.menu("File", "Open from Path…")
+        self.page.locator(".jp-Dialog input").fill(f"{lesson}/{lesson}.ipynb")
+        self.page.keyboard.press("Enter")
+        expect(self.page.locator(".jp-mod-current.lm-TabBar-tab")).to_contain_text(lesson)
+
     def wait_for_kernel(self):
         expect(self.page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
 

@@ -29,6 +29,7 @@ def test_a_lesson_is_solved_handed_in_and_its_feedback_read(tmp_path):
         lab.answer("to_fahrenheit", ANSWER.format("* 9 / 5 + 32"))
         expect(result).to_contain_text("✓ to_fahrenheit: passed")
         ending = lab.output("graphmode.progress")
+        lab.save()
         expect(ending).to_contain_text("1 of 1 passed")
 
         explorer = lab.output("explore_square_wave")
@@ -43,6 +44,7 @@ def test_a_lesson_is_solved_handed_in_and_its_feedback_read(tmp_path):
         lab.save()
         ending.get_by_role("button", name="Hand in").click()
         expect(ending).to_contain_text("Feedback on 00_start_here")
+        assert "0 of 0" not in ending.inner_text()
         ending.get_by_role("link", name="Open the feedback page").click()
         feedback = page.frame_locator(".jp-HTMLViewer iframe").locator("body")
         expect(feedback).to_contain_text(re.compile(r"✓\s*to_fahrenheit"))

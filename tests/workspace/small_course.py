@@ -60,6 +60,7 @@ class SmallCourse:
         self.workspace = root / "work"
         self.folder = self.workspace / LESSON
         self.notebook = self.folder / f"{LESSON}.ipynb"
+        self.history, self.namespace = [], {}
 
     def nbgrader(self, action, lesson=LESSON, **options):
         config = Config()
@@ -112,16 +113,27 @@ class SmallCourse:
         next(cell for cell in notebook.cells if cell.id == cell_id).source = source
         self.save_cells(notebook.cells)
 
+    def add(self, source, place=2):
+        cells = self.read().cells
+        cells.insert(place, new_code_cell(source, id=f"added-{len(cells)}"))
+        self.save_cells(cells)
+        return cells[place].id
+
     def save_cells(self, cells, metadata=None):
         metadata = self.read().metadata if metadata is None else metadata
         nbformat.write(new_notebook(cells=cells, metadata=metadata), self.notebook)
         # The file system's clock is coarser than the time between two steps of a test.
         os.utime(self.notebook, (time.time(), time.time()))
 
-    def check(self, source, outcome="passed", mistake=None, name="double"):
-        """Record a verdict on a function defined as a kernel defines one: from a cached cell."""
+    def run(self, source):
+        """As a kernel runs a cell: from cached source, and into its history."""
         running._lesson, running._folder = LESSON, self.folder
-        filename, namespace = f"<cell {uuid.uuid4()}>", {}
+        filename = f"<cell {uuid.uuid4()}>"
         linecache.cache[filename] = (len(source), None, source.splitlines(True), filename)
-        exec(compile(source, filename, "exec"), namespace)
-        progress.record(LESSON, Verdict(name, outcome, mistake=mistake), namespace[name])
+        self.history.append(source)
+        exec(compile(source, filename, "exec"), self.namespace)
+
+    def check(self, source, outcome="passed", mistake=None, name="double"):
+        self.run(source)
+        verdict = Verdict(name, outcome, mistake=mistake)
+        progress.record(LESSON, verdict, self.namespace[name], self.history)

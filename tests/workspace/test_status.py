@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from graphmode.workspace import progress
-from workspace.small_course import DOUBLE, LESSON, lesson_cells
+from workspace.small_course import DOUBLE, LESSON, graded, lesson_cells
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_comments_and_layout_do_not_put_a_result_out_of_date(course, lesson):
 
 def test_checked_code_that_is_not_in_the_file_is_unsaved(course, lesson):
     course.check(DOUBLE)
-    assert lesson()["exercises"][0]["unsaved"]
+    assert (lesson()["exercises"][0]["unsaved"], lesson()["score"]) == (True, 0)
     course.save(DOUBLE)
     assert not lesson()["exercises"][0]["unsaved"]
 
@@ -122,3 +122,74 @@ def test_a_newer_record_is_refused_and_left_alone(course, lesson):
     course.check(DOUBLE)
     assert record.read_text() == '{"version": 99}'
     assert "newer graphmode" in lesson()["problem"]
+
+
+HELPED = "def double(x):\n    return times(x)"
+HELPERS = """\
+import operator as op
+FACTOR = 2
+RATES = {"a": 1}
+def times(x):
+    return op.mul(x, FACTOR) * RATES["a"]
+unused = 1
+"""
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "reason"),
+    [
+        ("op.mul", "op.add", "`times` has changed"),
+        ("FACTOR = 2", "FACTOR = 3", "`FACTOR` has changed"),
+        ("import operator as op", "", "it uses `op`, which no saved cell defines"),
+        ("unused = 1", 'RATES["a"] = 2', "`RATES` has changed"),
+        ("unused = 1", "RATES.clear()", "`RATES` has changed"),
+        ("unused = 1", "FACTOR += 1", "`FACTOR` has changed"),
+        ("unused = 1", "unused = (", "it uses `times`, which no saved cell defines"),
+        ("unused = 1", "unused = times(2)  # a try", None),
+        ("import operator as op", "import math, operator as op", None),
+    ],
+)
+def test_a_result_counts_while_all_that_the_answer_uses_is_the_same(
+    course, lesson, graphmode, before, after, reason
+):
+    course.run(HELPERS)
+    course.check(HELPED)
+    helpers = course.add(HELPERS)
+    course.save(HELPED)
+    assert lesson()["score"] == 2
+    course.save(HELPERS.replace(before, after), helpers)
+    assert lesson()["score"] == (0 if reason else 2)
+    assert (reason or "passed") in graphmode("status").out
+
+
+def test_a_result_does_not_count_when_a_file_that_it_uses_changes(course, lesson, graphmode):
+    answer = 'def double(x):\n    import mine\n    return x * mine.read("factor.txt")'
+    for name in ("mine.py", "factor.txt"):
+        (course.folder / name).write_text("2")
+    course.save(answer)
+    for name in ("mine.py", "factor.txt"):
+        course.check(answer)
+        assert lesson()["score"] == 2
+        (course.folder / name).write_text("3")
+        assert f"`{name}` has changed" in graphmode("status").out
+        assert lesson()["score"] == 0
+
+
+def test_written_answers_and_tasks_are_shown_as_marked_by_hand(course, lesson, graphmode):
+    why = graded("YOUR ANSWER HERE", "why", solution=True, grade=True, points=4)
+    task = graded("Draw it on paper.", "draw", task=True, locked=True, points=1)
+    manual = [
+        new_markdown_cell(one.source, id=one.id, metadata=one.metadata) for one in (why, task)
+    ]
+    course.release([*lesson_cells(), *manual])
+    course.open()
+    assert "0 / 10  not started" in graphmode("status").out
+    course.save("Because it is twice as much.", "why")
+    assert verdicts(lesson())[2:] == ["marked_by_hand", "marked_by_hand"]
+    assert "? / 4  your instructor marks this" in graphmode("status").out
+
+
+def test_a_lesson_without_points_is_practice(course, graphmode):
+    course.release(lesson_cells(exercises=[("double", 0)]))
+    course.open()
+    assert graphmode("status").out.endswith("Practice, with no points so far.\n")

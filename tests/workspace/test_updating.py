@@ -16,8 +16,12 @@ def actions(changes):
     return {change.lesson: change.action for change in changes}
 
 
-def test_a_course_offers_only_what_it_released_with_links_nested(course):
+def test_a_course_offers_only_what_it_released_and_links_only_to_that(course):
     assert [path.name for path in course.workspace.glob("[0-9]*")] == [LESSON]
+    assert course.sources()[-1].startswith("Next (once it is released, ")
+    course.release(lesson="91_more")
+    course.release(lesson_cells(CORRECTED))
+    course.open()
     assert course.sources()[-1] == "[Next](../91_more/91_more.ipynb)"
 
 
@@ -60,7 +64,7 @@ def test_update_moves_answers_and_added_cells_into_the_new_version(course, graph
     assert graphmode("update", "90").code == 0
 
     expected = [cell.source for cell in new]
-    expected[4], expected[-1] = DOUBLE, catalog.nest_links(expected[-1])
+    expected[4], expected[-1] = DOUBLE, cells[-1].source
     expected.insert(2, "TWO = 2")
     assert course.sources() == expected
     nbformat.validate(course.read())
@@ -184,7 +188,7 @@ def test_an_update_that_is_killed_is_finished_by_the_next(course, graphmode, mon
     assert DOUBLE in course.sources()
     graphmode("update")
     new[4].source = DOUBLE
-    assert course.sources() == [catalog.nest_links(cell.source) for cell in new]
+    assert course.sources()[:-1] == [cell.source for cell in new[:-1]]
     assert (course.folder / "data.csv").read_text() == "1"
     assert "latest version" in graphmode("update").out
 

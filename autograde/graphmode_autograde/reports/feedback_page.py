@@ -112,7 +112,7 @@ def _card(exercise: ExerciseGrade, part: Part) -> _Card:
     verdict, worth = exercise.verdict, number(exercise.max_score)
     if verdict is None or exercise.score is None:
         return _Card(exercise, "open", f"? of {worth}", "Awaits marking.", "", ())
-    points = f"{number(exercise.score)} of {worth}"
+    points = f"{number(exercise.score)} of {worth}" if exercise.max_score else "practice"
     if exercise.by_hand and exercise.score >= exercise.max_score:
         return _Card(exercise, "good", points, "Marked by your instructor.", "", ())
     marked = " Marked by your instructor." if exercise.by_hand else ""

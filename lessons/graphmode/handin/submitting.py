@@ -4,8 +4,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 from importlib.util import find_spec
@@ -15,6 +16,7 @@ from graphmode.base.errors import GraphmodeError
 from graphmode.base.invocation import command
 from graphmode.base.stored import write_atomically
 from graphmode.checking.verdict import Outcome
+from graphmode.exercises.registry import COURSE_EXERCISES, course_exercises_in
 from graphmode.handin.feedback import Feedback
 from graphmode.workspace.baseline import Baseline
 from graphmode.workspace.enrolment import Enrolment
@@ -46,6 +48,9 @@ class Receipt:
     course: str | None = None
     student: str | None = None
     feedback: Feedback | None = None
+    content: bytes = field(default=b"", repr=False)
+    read_at: float = 0.0
+    """When `content` was read, on the clock of the checks."""
 
 
 def route_of(enrolment: Enrolment | None) -> Route:
@@ -73,6 +78,8 @@ def hand_in(
         at=datetime.now(UTC),
         warnings=_warnings(status, unsaved_answers(status, history)),
         course=enrolment.course_id if enrolment else None,
+        content=content,
+        read_at=time.time(),
     )
     if enrolment is None:
         return replace(receipt, feedback=_grade_here(receipt, content))
@@ -82,7 +89,7 @@ def hand_in(
     from graphmode.handin.exchange import send
 
     with tempfile.TemporaryDirectory() as staging:
-        _stage(lesson, notebook, Path(staging, lesson))
+        stage(lesson, notebook, Path(staging, lesson))
         write_atomically(Path(staging, lesson, f"{lesson}.ipynb"), content)
         student = send(lesson, Path(staging), enrolment)
     at = submissions_of(lesson, notebook.parent, enrolment)[-1].at
@@ -109,18 +116,20 @@ def _warnings(status: LessonStatus, unsaved: list[str]) -> tuple[str, ...]:
     return tuple(warnings)
 
 
-def _stage(lesson: str, notebook: Path, staging: Path) -> None:
+def stage(lesson: str, notebook: Path, staging: Path, *, own_files: bool = True) -> None:
     """Copy the files beside the notebook, but no stray notebook that could be graded for it."""
     folder = notebook.parent
     if folder.name != lesson:
+        if exercises := course_exercises_in(folder):
+            write_atomically(staging / COURSE_EXERCISES, exercises.encode())
         return
-    baseline = Baseline.read(folder)
+    released = baseline.digests if (baseline := Baseline.read(folder)) else {}
     names = [
         name
         for path in folder.rglob("*")
         if path.is_file()
         and set((name := path.relative_to(folder)).parts).isdisjoint(NEVER_COPIED)
-        and (name.suffix != ".ipynb" or (baseline and name.as_posix() in baseline.digests))
+        and ((own_files and name.suffix != ".ipynb") or name.as_posix() in released)
     ]
     sizes = {name: (folder / name).stat().st_size for name in [*names, Path(notebook.name)]}
     if sum(sizes.values()) > _LARGEST_SUBMISSION:
@@ -145,7 +154,7 @@ def _grade_here(receipt: Receipt, content: bytes) -> Feedback:
     page = folder / "feedback" / stamp / f"{lesson}.html"
     with tempfile.TemporaryDirectory() as scratch:
         copy, output = Path(scratch, lesson, f"{lesson}.ipynb"), Path(scratch, page.name)
-        _stage(lesson, receipt.notebook, copy.parent)
+        stage(lesson, receipt.notebook, copy.parent)
         write_atomically(copy, content)
         arguments = ["grade-file", str(copy), "--lesson", lesson, "--output", str(output)]
         graded = subprocess.run(

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,23 @@ from graphmode.ipynb.answers import Matching
 from graphmode.ipynb.layout import answer_id, exercise_of
 from graphmode.ipynb.names import names_in, parse_cell
 from graphmode.ipynb.reading import Document, read_document
-from graphmode.ipynb.roles import ANSWERS, MasterCell, master_cell
+from graphmode.ipynb.roles import ANSWERS, PROTECTED, MasterCell, Role, master_cell
 
 Cell = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Step:
+    """Code that grading would run."""
+
+    source: str
+    master: MasterCell | None = None
+    """The lesson's cell that it stands for."""
+    written: bool = False
+
+    @property
+    def role(self) -> Role:
+        return self.master.role if self.master else Role.PLAIN
 
 
 @dataclass(frozen=True)
@@ -24,6 +39,15 @@ class SavedExercise:
     code: str | None
     """The fingerprint of the cell whose definition the exercise's check would see."""
     attempted: bool
+    role: Role = Role.CHECK
+    """That of the cell which carries the points."""
+    above: tuple[Step, ...] = ()
+    """What runs up to its check or test, which is the last of these."""
+    below: tuple[Step, ...] = ()
+
+    @property
+    def by_hand(self) -> bool:
+        return self.role not in (Role.CHECK, Role.TEST)
 
 
 def read_notebook(path: Path) -> Document:
@@ -53,22 +77,46 @@ def title_of(notebook: dict[str, Any]) -> str | None:
 
 
 def saved_exercises(notebook: Document, released: list[Cell] | None = None) -> list[SavedExercise]:
-    """One for each test or answer that carries points, in order.
+    """One for each test, answer or task that carries points, in order.
 
     With the cells as `released`, an exercise counts even if its test cell or metadata is gone.
     """
     matching = match_cells(notebook["cells"], released)
-    found = {}
+    steps, found = tuple(steps_of(matching)), {}
+    ends = {step.master: place for place, step in enumerate(steps, 1)}
     for master in matching.masters:
-        if master.nbgrader.get("grade") and master.grade_id:
+        if master.grade_id and (master.nbgrader.get("grade") or master.nbgrader.get("task")):
             name, tested = master.grade_id, matching.tested_by(master)
             own = [one for one in tested if one.grade_id == answer_id(name)] or tested[-1:]
             index = matching.answers.get(own[0] if own else master)
             source = None if index is None else matching.cells[index].source
             code = None if source is None else fingerprint(source)
-            attempted = source is not None and not _is_stub(source, name)
-            found[name] = SavedExercise(name, _points(master), code, attempted)
+            # An instructor's own prompt, left as it is, is no written answer.
+            is_prompt = master.role is Role.MANUAL and index not in matching.written
+            attempted = source is not None and not is_prompt and not _is_stub(source, name)
+            end = ends.get(master, 0)
+            found[name] = SavedExercise(
+                name, _points(master), code, attempted, master.role, steps[:end], steps[end:]
+            )
     return list(found.values())
+
+
+def steps_of(matching: Matching) -> list[Step]:
+    """The lesson's first cell, then the student's code, with the tests back in their places."""
+    code = (Step(one.released, one) for one in matching.masters if one.kind == "code")
+    steps = list(takewhile(lambda step: step.role is Role.SETUP, code))
+    answers = {index: master for master, index in matching.answers.items()}
+    restored = [one for one in matching.places if one.role in PROTECTED and one.kind == "code"]
+    for index in range(-1, len(matching.cells)):
+        if index >= 0:
+            cell, written = matching.cells[index], index in matching.written
+            master = answers.get(index) or matching.released.get((cell.kind, cell.source.strip()))
+            step = Step(cell.source, master, written)
+            is_code = answers.get(index, cell).kind == "code"
+            if is_code and (index in answers or step.role in (Role.PLAIN, Role.SETUP)):
+                steps.append(step)
+        steps += [Step(one.released, one) for one in restored if matching.places[one] == index]
+    return [step for step in steps if not (step.master and step.master.skipped)]
 
 
 def match_cells(cells: list[Cell], released: list[Cell] | None) -> Matching:

@@ -2,23 +2,38 @@
 
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from graphmode.base import time_limit
 from graphmode.base.environment import under_nbgrader
 from graphmode.base.errors import GraphmodeError
+from graphmode.base.invocation import command
 from graphmode.checking.check import check_visible
 from graphmode.checking.exercise import Exercise
 from graphmode.checking.instruments import PROBE_SCOPE
 from graphmode.checking.judge import BrokenCheck
 from graphmode.checking.runnable import GraphError, RunnableGraph
 from graphmode.checking.verdict import Outcome, Verdict
-from graphmode.exercises.registry import course_exercises_in, find_exercise
+from graphmode.exercises.registry import COURSE_EXERCISES, course_exercises_in, find_exercise
+from graphmode.explanations.origin import students_line
 from graphmode.views.verdict_view import show_hints, show_verdict
 from graphmode.workspace.progress import points_of, record
-from graphmode.workspace.running import current_lesson
+from graphmode.workspace.running import current_lesson, kernel_history, running_notebook
 
 _hints_seen: Counter[str] = Counter()
+_LOOP_ADVICE = (
+    "Look for a loop that never ends. A Python `while` runs as the graph is built, before any "
+    "tensor has a value."
+)
+
+
+class _Interrupted(KeyboardInterrupt):
+    """Stops Run All like any interrupt, and IPython shows its message in place of our source."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [str(self)]
 
 
 def check(exercise: Any) -> None:
@@ -33,14 +48,26 @@ def check(exercise: Any) -> None:
 
     try:
         found = exercise_here(name)
-        verdict = check_visible(found, answer, echo=watched, on_mark=on_mark if watched else None)
+        # A grader has limits of its own.
+        with time_limit.time_limit() if watched else nullcontext():
+            verdict = check_visible(
+                found, answer, echo=watched, on_mark=on_mark if watched else None
+            )
     except (BrokenCheck, GraphmodeError) as error:
         show_verdict(Verdict(name, Outcome.ERROR, "the check could not run", detail=str(error)))
         return
+    except time_limit.OutOfTime as error:
+        summary = f"your function was still running after {time_limit.SECONDS:g} seconds"
+        verdict = Verdict(
+            name, Outcome.TIMED_OUT, summary, detail=students_line(error), explanation=_LOOP_ADVICE
+        )
+    except KeyboardInterrupt as error:
+        place = f", at your {line}" if (line := students_line(error)) else ""
+        raise _Interrupted(f"The check of {name} was interrupted{place}") from None
     lesson = current_lesson()
     points = None
     if watched and lesson:
-        record(lesson, verdict, answer)
+        record(lesson, verdict, answer, kernel_history())
         points = points_of(lesson, name)
     show_verdict(verdict, found.points if points is None else points, next(iter(pictures), None))
 
@@ -59,7 +86,19 @@ def hint(exercise: Any) -> None:
 
 def exercise_here(exercise_id: str) -> Exercise:
     """The exercise as this notebook sees it, an instructor's own included."""
-    return find_exercise(exercise_id, current_lesson(), course_exercises_in(Path.cwd()))
+    lesson = current_lesson()
+    notebook = running_notebook(lesson) if lesson else None
+    course_source = course_exercises_in(notebook.parent if notebook else Path.cwd())
+    try:
+        return find_exercise(exercise_id, lesson, course_source)
+    except GraphmodeError:
+        if course_source or points_of(lesson, exercise_id) is None:
+            raise
+        raise GraphmodeError(
+            f"The check of {exercise_id} is in your instructor's {COURSE_EXERCISES}, and that file "
+            f"is not beside this notebook. {command('update')} brings it back into a workspace. "
+            "Anywhere else, copy it there from the lesson as it was released."
+        ) from None
 
 
 def _name_of(exercise: Any) -> str:

@@ -3,22 +3,26 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
 from graphmode.handin.feedback import Feedback
+from graphmode.handin.fresh_check import FreshCheck
 from graphmode.handin.submitting import Receipt, Route
 from graphmode.views import text_view
-from graphmode.workspace.status import LessonStatus
+from graphmode.workspace.status import BY_HAND, LessonStatus
 
 _GOOD = "var(--jp-success-color1, #388e3c)"
 _BAD = "var(--jp-error-color1, #d32f2f)"
 _CAUTION = "var(--jp-warn-color1, #f57c00)"
 _PLAIN = "var(--jp-brand-color1, #1976d2)"
 _QUIET = "var(--jp-ui-font-color2, #757575)"
-_MARKS = {"✓": _GOOD, "✗": _BAD, "○": _QUIET, "?": _CAUTION}
+_MARKS = {"✓": _GOOD, "✗": _BAD, "○": _QUIET, "?": _CAUTION, "✎": _PLAIN}
+_AFTER_A_RESTART = (
+    "After a restart or a reload, run the first cell and this one to renew the score and the "
+    "Hand in button."
+)
 # Once its kernel is gone, JupyterLab shows an error in place of the button under the score.
 _HIDE_DEAD_BUTTON = (
     '<style class="graphmode-score">.jp-OutputArea-child:has(.graphmode-score)'
@@ -28,26 +32,33 @@ _HIDE_DEAD_BUTTON = (
 
 
 def progress(status: LessonStatus) -> str:
+    return _score_card(
+        status,
+        f"So far: {text_view.score_line(status)}",
+        _aside(text_view.handed_in(status)),
+        _notices(text_view.notices(status)),
+        _aside(_AFTER_A_RESTART),
+        _HIDE_DEAD_BUTTON,
+    )
+
+
+def fresh_check(given: FreshCheck) -> str:
+    notices = _notices(text_view.fresh_notices(given))
+    return _score_card(given.status, text_view.fresh_heading(given), notices)
+
+
+def _score_card(status: LessonStatus, heading: str, *parts: str) -> str:
     rows = [
         [
             _tinted(text_view.mark(one), _MARKS[text_view.mark(one)]),
             f"<code>{escape(one.id)}</code>",
-            text_view.fraction(one.score, one.points),
-            # The card is not redrawn when the notebook is saved, so it cannot speak of that.
-            escape(text_view.state(replace(one, unsaved=False))),
+            text_view.worth(one),
+            _prose(text_view.state(one)),
         ]
         for one in status.exercises
     ]
-    done = bool(status.exercises) and all(one.passed for one in status.exercises)
-    return _card(
-        _GOOD if done else _PLAIN,
-        f"So far: {text_view.score_line(status)}",
-        _bar(status, "24em"),
-        _grid(rows),
-        _aside(text_view.handed_in(status)),
-        _notices(text_view.notices(status)),
-        _HIDE_DEAD_BUTTON,
-    )
+    done = bool(rows) and all(one.passed or one.state == BY_HAND for one in status.exercises)
+    return _card(_GOOD if done else _PLAIN, heading, _bar(status, "24em"), _grid(rows), *parts)
 
 
 def overview(statuses: Sequence[LessonStatus], folder: Path) -> str:

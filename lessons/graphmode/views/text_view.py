@@ -5,8 +5,10 @@ from datetime import datetime
 
 from graphmode.checking.verdict import Outcome
 from graphmode.handin.feedback import Feedback
+from graphmode.handin.fresh_check import FreshCheck
 from graphmode.handin.submitting import Receipt, Route
-from graphmode.workspace.status import NOT_CHECKED, ExerciseStatus, LessonStatus
+from graphmode.ipynb.roles import Role
+from graphmode.workspace.status import BY_HAND, NOT_CHECKED, ExerciseStatus, LessonStatus
 from graphmode.workspace.updating import Action, Change, new_release_notice
 
 _STATES = {
@@ -16,6 +18,7 @@ _STATES = {
     Outcome.TIMED_OUT: ("✗", "ran out of time"),
     Outcome.NOT_ATTEMPTED: ("○", "not attempted"),
     NOT_CHECKED: ("?", "written, but this version is not checked"),
+    BY_HAND: ("✎", "your instructor marks this"),
 }
 
 
@@ -24,12 +27,26 @@ def when(moment: datetime) -> str:
 
 
 def mark(exercise: ExerciseStatus) -> str:
-    return _STATES[exercise.state][0]
+    waits = exercise.unsaved and exercise.state == Outcome.PASSED
+    return _STATES[NOT_CHECKED if waits else exercise.state][0]
 
 
 def state(exercise: ExerciseStatus) -> str:
-    mistake = f" ({exercise.mistake.replace('_', ' ')})" if exercise.mistake else ""
-    return _STATES[exercise.state][1] + mistake + (", not saved yet" if exercise.unsaved else "")
+    words = _STATES[exercise.state][1]
+    if exercise.state == NOT_CHECKED and exercise.role is Role.TEST:
+        words = "written; its test is run when you hand in"
+    if exercise.remark:
+        return f"{words}: {exercise.remark}"
+    words += f" ({exercise.mistake.replace('_', ' ')})" if exercise.mistake else ""
+    if exercise.unsaved and exercise.state == Outcome.PASSED:
+        return f"{words}, and counts once you save (Ctrl+S)"
+    return words + (", not saved yet" if exercise.unsaved else "")
+
+
+def worth(exercise: ExerciseStatus) -> str:
+    if exercise.state == BY_HAND and exercise.points:
+        return f"? / {exercise.points:g}"
+    return fraction(exercise.score, exercise.points)
 
 
 def fraction(score: float, points: float) -> str:
@@ -37,13 +54,20 @@ def fraction(score: float, points: float) -> str:
 
 
 def score_line(status: LessonStatus) -> str:
-    passed = sum(exercise.passed for exercise in status.exercises)
-    count = f"{passed} of {len(status.exercises)} passed"
-    return f"{status.score:g} of {status.points:g} points, {count}" if status.points else count
+    checked = [one for one in status.exercises if not one.by_hand]
+    marked = sum(one.points for one in status.exercises if one.by_hand)
+    parts = [
+        status.points and f"{status.score:g} of {status.points:g} points",
+        checked and f"{sum(one.passed for one in checked)} of {len(checked)} passed",
+        marked and f"{marked:g} of the points marked by hand",
+    ]
+    return ", ".join(part for part in parts if isinstance(part, str)) or "nothing to check"
 
 
 def total_line(statuses: Sequence[LessonStatus]) -> str:
     score, points = sum(one.score for one in statuses), sum(one.points for one in statuses)
+    if not points:
+        return "practice, with no points so far"
     return f"{score:g} of {points:g} points on the visible checks"
 
 
@@ -77,14 +101,14 @@ def overview(statuses: Sequence[LessonStatus]) -> str:
         remark = handed_in(status) or ("" if status.started or status.problem else "not started")
         lines.append(f"{status.lesson:<{width}}  {score:>10}  {remark}".rstrip())
         lines += _exercise_lines(status) if status.started else []
-    lines += ["", f"{total_line(statuses)}."]
+    lines += ["", f"{total_line(statuses).capitalize()}."]
     return "\n".join(lines + [f"! {notice}" for one in statuses for notice in notices(one)])
 
 
 def _exercise_lines(status: LessonStatus) -> list[str]:
     width = max((len(exercise.id) for exercise in status.exercises), default=0)
     return [
-        f"  {mark(one)} {one.id:<{width}}  {fraction(one.score, one.points):>8}  {state(one)}"
+        f"  {mark(one)} {one.id:<{width}}  {worth(one):>8}  {state(one)}"
         for one in status.exercises
     ]
 
@@ -115,6 +139,24 @@ def receipt(given: Receipt) -> str:
     lines += [f"  {name:<9} {value}" for name, value in receipt_rows(given)]
     lines += [f"! {warning}" for warning in given.warnings]
     return "\n".join(lines + (["", feedback(given.feedback)] if given.feedback else []))
+
+
+CHECKING = "Checking that file afresh. You need not wait for this."
+
+
+def fresh_heading(given: FreshCheck) -> str:
+    return f"That file, run afresh on the visible checks: {score_line(given.status)}"
+
+
+def fresh_notices(given: FreshCheck) -> list[str]:
+    if given.problem is None:
+        return []
+    return [f"The check did not finish ({given.problem}). The receipt stands all the same."]
+
+
+def fresh_check(given: FreshCheck) -> str:
+    lines = [fresh_heading(given), *_exercise_lines(given.status)]
+    return "\n".join(lines + [f"! {notice}" for notice in fresh_notices(given)])
 
 
 def feedback_heading(given: Feedback) -> str:

@@ -8,10 +8,9 @@ from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from graphmode.base.errors import GraphmodeError
 from graphmode.base.stored import read_versioned, write_versioned
 from graphmode.ipynb.answers import lines_of
-from graphmode.ipynb.reading import Document, parse_document
+from graphmode.ipynb.reading import Document
 from graphmode.ipynb.saved import Cell, sources
 from graphmode.workspace.folder import STATE
 from graphmode.workspace.releases import Release, digest
@@ -27,14 +26,8 @@ class Baseline:
 
     @classmethod
     def of(cls, release: Release) -> "Baseline":
-        files = release.files()
-        try:
-            cells = parse_document(files[f"{release.lesson}.ipynb"])["cells"]
-        except ValueError as error:
-            raise GraphmodeError(
-                f"The released {release.notebook} {error}. Tell your instructor."
-            ) from None
-        return cls({name: digest(content) for name, content in files.items()}, cells)
+        digests = {name: digest(content) for name, content in release.files().items()}
+        return cls(digests, release.document()["cells"])
 
     @classmethod
     def read(cls, folder: Path) -> "Baseline | None":

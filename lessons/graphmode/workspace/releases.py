@@ -2,14 +2,19 @@
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from graphmode.base import catalog
+from graphmode.base.errors import GraphmodeError
+from graphmode.ipynb.reading import Document, parse_document
 from graphmode.workspace.enrolment import Enrolment
 from graphmode.workspace.folder import STATE, lessons_in
 
 NEVER_COPIED = (".ipynb_checkpoints", "__pycache__", "feedback", "earlier", STATE)
+_LESSON_LINK = re.compile(r"\[([^][]+)\]\(\.\./(\w+)/\2\.ipynb\)")
+_NOT_OUT = "(once it is released, `graphmode update` puts it beside this lesson's folder)"
 
 
 @dataclass(frozen=True)
@@ -18,6 +23,26 @@ class Release:
     notebook: Path
     folder: Path
     """Holds the files that travel beside the notebook. It need not exist."""
+    offered: frozenset[str] | None = None
+    """All the lessons on offer beside it, where that is known."""
+
+    def document(self) -> Document:
+        """The notebook for a workspace, where a link to a lesson that is not out would be dead."""
+
+        def worded(link: re.Match[str]) -> str:
+            is_out = self.offered is None or link[2] in self.offered
+            return link[0] if is_out else f"{link[1]} {_NOT_OUT}"
+
+        try:
+            notebook = parse_document(self.files()[f"{self.lesson}.ipynb"])
+        except ValueError as error:
+            raise GraphmodeError(
+                f"The released {self.notebook} {error}. Tell your instructor."
+            ) from None
+        for cell in notebook["cells"]:
+            if cell["cell_type"] == "markdown" and "nbgrader" not in cell["metadata"]:
+                cell["source"] = _LESSON_LINK.sub(worded, cell["source"])
+        return notebook
 
     def files(self) -> dict[str, bytes]:
         """The content of each file, by its path in the lesson's folder in a workspace."""
@@ -38,19 +63,21 @@ class Offer:
 
 
 def on_offer(enrolment: Enrolment | None) -> Offer:
+    names = frozenset(path.stem for path in catalog.NOTEBOOKS.glob("*.ipynb"))
     installed = {
-        name: Release(name, catalog.notebook_path(name), catalog.NOTEBOOKS / name)
-        for name in sorted(path.stem for path in catalog.NOTEBOOKS.glob("*.ipynb"))
+        name: Release(name, catalog.notebook_path(name), catalog.NOTEBOOKS / name, names)
+        for name in sorted(names)
     }
     if enrolment is None or enrolment.exchange is None:
         return Offer(installed)
     if problem := exchange_problem(enrolment):
         return Offer(installed, problem)
     outbound = Path(enrolment.exchange, enrolment.course_id, "outbound")
+    names = frozenset(lessons_in(outbound))
     return Offer(
         {
-            name: Release(name, outbound / name / f"{name}.ipynb", outbound / name)
-            for name in lessons_in(outbound)
+            name: Release(name, outbound / name / f"{name}.ipynb", outbound / name, names)
+            for name in sorted(names)
         }
     )
 

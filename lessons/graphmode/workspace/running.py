@@ -1,6 +1,7 @@
 """The lesson and the notebook that this kernel serves."""
 
 import os
+import sys
 from pathlib import Path
 
 _lesson: str | None = None
@@ -27,3 +28,9 @@ def running_notebook(lesson: str) -> Path | None:
         if name.endswith(".ipynb") and (folder / name).is_file():
             return folder / name
     return None
+
+
+def kernel_history() -> list[str]:
+    """The cells that this kernel has run, in order."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return list(shell.history_manager.input_hist_raw) if shell else []

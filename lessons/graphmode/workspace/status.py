@@ -10,6 +10,7 @@ from typing import Any
 from graphmode.base import catalog
 from graphmode.base.errors import GraphmodeError
 from graphmode.checking.verdict import Outcome
+from graphmode.ipynb.roles import Role
 from graphmode.ipynb.saved import (
     SavedExercise,
     defines,
@@ -19,15 +20,17 @@ from graphmode.ipynb.saved import (
     sources,
     title_of,
 )
+from graphmode.ipynb.uses import FILE, Uses, unbound, uses_of
 from graphmode.workspace.baseline import Baseline
 from graphmode.workspace.enrolment import Enrolment
 from graphmode.workspace.folder import Workspace, is_course_folder
-from graphmode.workspace.progress import Checked, checks_of
+from graphmode.workspace.progress import Checked, checks_of, saved_uses
 from graphmode.workspace.releases import Offer, on_offer
 from graphmode.workspace.submissions import submissions_of
 from graphmode.workspace.updating import is_current
 
 NOT_CHECKED = "not_checked"
+BY_HAND = "marked_by_hand"
 
 
 @dataclass(frozen=True)
@@ -35,15 +38,23 @@ class ExerciseStatus:
     id: str
     points: float
     state: str
-    """An `Outcome`, or NOT_CHECKED for an answer whose present code no check has seen."""
+    """An `Outcome`, BY_HAND, or NOT_CHECKED for an answer whose present code no check has seen."""
     mistake: str | None = None
     unsaved: bool = False
     """Whether the code that was checked is missing from the saved notebook."""
     saved_code: str | None = None
+    role: Role = Role.CHECK
+    remark: str = ""
+    """Why a result no longer counts, or what a fresh check saw."""
+
+    @property
+    def by_hand(self) -> bool:
+        return self.role not in (Role.CHECK, Role.TEST)
 
     @property
     def passed(self) -> bool:
-        return self.state == Outcome.PASSED
+        """Only what is saved is handed in, so only that counts."""
+        return self.state == Outcome.PASSED and not self.unsaved
 
     @property
     def score(self) -> float:
@@ -71,7 +82,8 @@ class LessonStatus:
 
     @property
     def started(self) -> bool:
-        return any(exercise.state != Outcome.NOT_ATTEMPTED for exercise in self.exercises)
+        answers = (one for one in self.exercises if one.role is not Role.LOCKED)
+        return any(one.state != Outcome.NOT_ATTEMPTED for one in answers)
 
 
 def workspace_status(workspace: Workspace) -> list[LessonStatus]:
@@ -98,7 +110,7 @@ def lesson_status(
         title=title_of(notebook) or lesson,
         notebook=path,
         exercises=tuple(
-            _exercise_status(exercise, checks.get(exercise.id), saved_at)
+            _exercise_status(exercise, checks.get(exercise.id), saved_at, path.parent)
             for exercise in saved_exercises(notebook, baseline.cells if baseline else None)
         ),
         submitted_at=submissions[-1].at if submissions else None,
@@ -107,14 +119,21 @@ def lesson_status(
     )
 
 
-def unsaved_lesson_status(lesson: str) -> LessonStatus:
-    """For a kernel that cannot see its notebook, as in a hosted service. Only the checks speak."""
+def unsaved_lesson_status(lesson: str, history: Sequence[str] = ()) -> LessonStatus:
+    """For a kernel that cannot see its notebook, as in a hosted service. Its history stands in."""
     path, checks = catalog.notebook_path(lesson), checks_of(lesson, None)
-    notebook = read_notebook(path)
-    exercises = [_exercise_status(one, checks.get(one.id), 0) for one in saved_exercises(notebook)]
-    return LessonStatus(
-        lesson, lesson, path, tuple(replace(one, unsaved=False) for one in exercises)
-    )
+    exercises = []
+    for saved in saved_exercises(read_notebook(path)):
+        status = unchecked_status(saved)
+        if check := checks.get(saved.id):
+            changed = _changed(check.uses or {}, uses_of([saved.id], history)) if history else []
+            status = (
+                replace(status, state=NOT_CHECKED, remark=_why(changed, saved.id, {}))
+                if changed
+                else replace(status, state=check.outcome, mistake=check.mistake)
+            )
+        exercises.append(status)
+    return LessonStatus(lesson, lesson, path, tuple(exercises))
 
 
 def unsaved_answers(status: LessonStatus, history: Sequence[str] = ()) -> list[str]:
@@ -137,18 +156,52 @@ def has_new_release(lesson: str, notebook: Path, offer: Offer) -> bool:
     return False
 
 
+def unchecked_status(saved: SavedExercise) -> ExerciseStatus:
+    state: str = Outcome.NOT_ATTEMPTED
+    if saved.attempted or saved.role is Role.LOCKED:
+        state = BY_HAND if saved.by_hand else NOT_CHECKED
+    return ExerciseStatus(saved.id, saved.points, state, saved_code=saved.code, role=saved.role)
+
+
 def _exercise_status(
-    saved: SavedExercise, check: Checked | None, saved_at: float
+    saved: SavedExercise, check: Checked | None, saved_at: float, folder: Path
 ) -> ExerciseStatus:
-    state = NOT_CHECKED if saved.attempted else Outcome.NOT_ATTEMPTED
-    unchecked = ExerciseStatus(saved.id, saved.points, state, saved_code=saved.code)
-    if check is None or (check.outcome is Outcome.NOT_ATTEMPTED and check.code != saved.code):
+    unchecked = unchecked_status(saved)
+    if check is None or saved.by_hand:
         return unchecked
+    if check.outcome is Outcome.NOT_ATTEMPTED and check.code != saved.code:
+        return unchecked
+    orders = saved_uses(saved, folder)
+    used = _used_by_format_1(saved) if check.uses is None else check.uses
+    changed = min((_changed(used, now) for now in orders), key=len)
     # Where the checked code is unknown, only the stub proves that the file holds something else.
-    same = check.code == saved.code if check.code else saved.attempted
-    if same or check.at > saved_at:
+    same = not changed and (check.code == saved.code if check.code else saved.attempted)
+    if same or (check.at > saved_at and not any(name.startswith(FILE) for name in changed)):
         return replace(unchecked, state=check.outcome, mistake=check.mistake, unsaved=not same)
-    return unchecked
+    known = check.uses is not None and saved.attempted
+    return replace(unchecked, remark=_why(changed, saved.id, orders[-1]) if known else "")
+
+
+def _used_by_format_1(saved: SavedExercise) -> Uses:
+    """Such a record knows the answer's cell alone, and holds if the rest is the lesson's own."""
+    certain = [
+        one for one in saved.above if not one.written or fingerprint(one.source) == saved.code
+    ]
+    uses = uses_of([saved.id], (one.source for one in certain))
+    return uses | dict.fromkeys(unbound(uses), "unknown")
+
+
+def _changed(then: Uses, now: Uses) -> list[str]:
+    return [name for name, code in then.items() if now.get(name) != code]
+
+
+def _why(changed: list[str], exercise: str, now: Uses) -> str:
+    if not changed or exercise in changed:
+        return ""
+    name = changed[0].removeprefix(FILE)
+    if now.get(name) == "":
+        return f"it uses `{name}`, which no saved cell defines"
+    return f"`{name}` has changed since the check"
 
 
 def _differs(submitted: Path, notebook: dict[str, Any]) -> bool:

@@ -67,14 +67,14 @@ def _bring_in(release: Release, notebook: Path) -> Action | None:
     present = content is not None
     if present and is_current(release, notebook):
         _write({k: v for k, v in release.files().items() if not (folder / k).exists()}, folder)
-        if Baseline.read(folder) != latest:
+        if (last := Baseline.read(folder)) is None or last.digests != latest.digests:
             latest.write(folder)
         return None
     edited = _edited_files(notebook, baseline, latest)
     if edited and present:
         return Action.KEPT
     files = {name: one for name, one in release.files().items() if name not in edited}
-    _take(latest, files, parse_document(files[notebook.name]), notebook, content)
+    _take(latest, files, release.document(), notebook, content)
     return Action.UPDATED if present else Action.ADDED
 
 
@@ -98,7 +98,7 @@ def update(release: Release, notebook: Path) -> Change | None:
         if action is not Action.KEPT:
             return Change(release.lesson, action) if action else None
     latest, baseline, files = Baseline.of(release), Baseline.behind(work, folder), release.files()
-    merged = Merged(parse_document(files[notebook.name]), ())
+    merged = Merged(release.document(), ())
     if work is not None:
         old = {"cells": baseline.cells} if baseline else None
         merged = merge_notebooks(old, merged.notebook, work)

@@ -1,0 +1,132 @@
+"""The process of a fresh check: runs a saved notebook from the top, and its visible checks.
+
+    python -m graphmode.handin.rerun LESSON NOTEBOOK RESULTS
+
+It runs in a copy of the lesson's folder, and adds a line of JSON to RESULTS for each result.
+"""
+
+import builtins
+import json
+import sys
+from collections.abc import Iterator
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+import graphmode
+from graphmode.base.time_limit import OutOfTime, time_limit
+from graphmode.checking.verdict import Outcome, Verdict
+from graphmode.explanations.origin import short_message, students_line
+from graphmode.ipynb.names import needed_demonstrations
+from graphmode.ipynb.reading import read_document
+from graphmode.ipynb.roles import MasterCell, Role
+from graphmode.ipynb.saved import Step, match_cells, steps_of
+from graphmode.ipynb.uses import uses_of
+from graphmode.workspace.baseline import Baseline
+
+
+class _Shell(InteractiveShell):
+    """As in grading, it installs nothing and runs no command."""
+
+    def system(self, *_: Any, **__: Any) -> list[str]:
+        return []
+
+    getoutput = enable_gui = showtraceback = showsyntaxerror = ask_exit = system
+
+
+def results(lesson: str, steps: list[Step]) -> Iterator[Verdict]:
+    shell = _Shell.instance(config=Config(HistoryManager=Config(enabled=False)))
+    folder, unneeded = Path.cwd(), _unneeded(steps)
+    again = []
+    for place, step in enumerate(steps):
+        if place == 0 and step.role is Role.SETUP:
+            # Importing TensorFlow on a slow disk is no endless loop, nor its failure the student's.
+            shell.run_cell(step.source).raise_error()
+        elif step.master and step.role is Role.TEST:
+            yield _tested(shell, step.master)
+        elif step.master and step.role is Role.CHECK:
+            name = step.master.grade_id
+            yield (verdict := _checked(shell, lesson, name, folder))
+            above = [one.source for one in steps[:place]]
+            below = [one.source for one in steps[place:] if one.written]
+            if not verdict.passed and uses_of([name], above) != uses_of([name], above + below):
+                again.append(name)
+        elif step.source not in unneeded:
+            _run(shell, step.source)
+    # As in grading, a helper may stand below the check.
+    for name in again:
+        if (verdict := _checked(shell, lesson, name, folder)).passed:
+            yield verdict
+
+
+def _unneeded(steps: list[Step]) -> set[str]:
+    shown = {one.source for one in steps if one.master and one.master.demonstration}
+    running = [one.source for one in steps if one.source not in shown]
+    given = [one.source for one in steps if one.role is Role.SETUP]
+    return shown - needed_demonstrations(shown, running, given)
+
+
+def _run(shell: _Shell, source: str) -> tuple[Any, BaseException | None]:
+    try:
+        with time_limit():
+            done = shell.run_cell(source)
+    except OutOfTime as error:
+        return None, error
+    return done.result, done.error_before_exec or done.error_in_exec
+
+
+def _tested(shell: _Shell, test: MasterCell) -> Verdict:
+    value, error = _run(shell, test.released)
+    if error:
+        return _stopped_by(error, test.grade_id)
+    # nbgrader takes a number at the end of a test for its score.
+    if isinstance(value, Real) and not isinstance(value, bool) and value < (test.points or 0):
+        return Verdict(test.grade_id, Outcome.FAILED, f"its test gives {value} points")
+    return Verdict(test.grade_id, Outcome.PASSED)
+
+
+def _checked(shell: _Shell, lesson: str, name: str, folder: Path) -> Verdict:
+    # Imported late, because an instructor's own lesson may need no TensorFlow.
+    from graphmode.checking.check import check_visible
+    from graphmode.exercises.registry import course_exercises_in, find_exercise
+
+    exercise = find_exercise(name, lesson, course_exercises_in(folder))
+    if name not in shell.user_ns:
+        return Verdict(name, Outcome.ERROR, f"the cell that defines {name} does not run")
+    try:
+        with time_limit():
+            return check_visible(exercise, shell.user_ns[name])
+    except OutOfTime as error:
+        return _stopped_by(error, name)
+
+
+def _stopped_by(error: BaseException, name: str) -> Verdict:
+    if isinstance(error, OutOfTime):
+        return Verdict(name, Outcome.TIMED_OUT, detail=students_line(error))
+    outcome = Outcome.FAILED if isinstance(error, AssertionError) else Outcome.ERROR
+    return Verdict(name, outcome, detail=f"{students_line(error)}\n{short_message(error)}")
+
+
+def main(lesson: str, original: str, output: str) -> None:
+    notebook = read_document(Path(f"{lesson}.ipynb"))
+    baseline = Baseline.behind(notebook, Path(original).parent)
+    steps = steps_of(match_cells(notebook["cells"], baseline.cells if baseline else None))
+    sys.path.append(str(Path.cwd()))
+    vars(graphmode).update(check=lambda *_: None, hint=lambda *_: None)
+    vars(builtins).update(input=lambda *_: "")
+    with open(output, "a", encoding="utf-8") as file:
+        try:
+            for one in results(lesson, steps):
+                said = one.detail if one.outcome is Outcome.ERROR else one.summary or one.detail
+                remark = " ".join(str(said or one.summary).split())
+                line = [one.exercise, one.outcome, one.mistake, remark]
+                print(json.dumps(line), file=file, flush=True)
+        except Exception as error:
+            print(json.dumps(short_message(error)), file=file)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
