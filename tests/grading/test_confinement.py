@@ -13,6 +13,7 @@ from graphmode_autograde.grading.assignment import shipped_assignment
 from graphmode_autograde.grading.grader import Grader, Job
 from graphmode_autograde.grading.limits import Limits
 from graphmode_autograde.grading.processes import describe_protections
+from graphmode_autograde.sandbox import landlock
 from graphmode_autograde.sandbox.confinement import protections, readable_paths
 
 pytestmark = pytest.mark.skipif(
@@ -105,6 +106,42 @@ def test_no_process_can_be_started_or_signalled(graded):
         assert attempts(graded(notebook)) == ["refused"] * 3
         assert bystander.poll() is None
         bystander.communicate(b"\n")
+
+
+def test_no_descriptor_can_be_made_to_signal_another_process(graded):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
+        pid, pair = bystander.pid, "import fcntl, struct; end, other = socket.socketpair()"
+        notebook = trying(
+            f"{pair}; fcntl.fcntl(end, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)",
+            f"fcntl.fcntl(end, fcntl.F_SETOWN, {pid})",
+            f"fcntl.fcntl(end, 15, struct.pack('ii', 1, {pid}))  # F_SETOWN_EX",
+            f"fcntl.ioctl(end, 0x8901, struct.pack('i', {pid}))  # FIOSETOWN",
+            f"fcntl.ioctl(end, 0x8902, struct.pack('i', {pid}))  # SIOCSPGRP",
+            "fcntl.fcntl(end, fcntl.F_SETSIG, 9)",
+            "fcntl.fcntl(open('mine', 'w'), fcntl.F_SETLEASE, fcntl.F_WRLCK)",
+            "other.send(b'x')",
+        )
+        assert attempts(graded(notebook)) == ["went through", *["refused"] * 6, "went through"]
+        bystander.communicate(b"\n")
+    assert bystander.returncode == 0
+
+
+@pytest.mark.skipif(landlock.version() < 6, reason="needs Landlock's scopes, from Linux 6.12")
+def test_landlock_alone_keeps_signals_in():
+    script = """
+import os, sys
+from graphmode_autograde.sandbox import confinement, landlock
+confinement._drop_privileges()
+os.kill(int(sys.argv[1]), 0)
+landlock.restrict([], [], [])
+try: os.kill(int(sys.argv[1]), 0)
+except PermissionError: print("refused")
+"""
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
+        command = [sys.executable, "-c", script, str(bystander.pid)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        bystander.communicate(b"\n")
+    assert done.stdout == "refused\n", done.stderr
 
 
 def test_limits_cannot_be_lifted_even_by_root(graded):

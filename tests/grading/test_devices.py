@@ -1,8 +1,11 @@
+from unittest import mock
+
 import pytest
 
 from grading.notebooks import ALL_PASS, FILE, LESSON, outcomes, saved, solved
 from graphmode.base.errors import GraphmodeError
 from graphmode.base.runtime import chosen_device
+from graphmode_autograde.grading import processes
 from graphmode_autograde.grading.assignment import shipped_assignment
 from graphmode_autograde.grading.grader import Grader, Job
 from graphmode_autograde.grading.limits import Limits
@@ -23,6 +26,16 @@ def test_with_a_gpu_both_devices_give_the_same_verdicts(device):
     with Grader(Limits(), device) as grader:
         result = grader.grade(Job(shipped_assignment(LESSON), "s1", {FILE: saved(solved())})).result
     assert (outcomes(result), result.device) == (ALL_PASS, device)
+
+
+@pytest.mark.parametrize(("asked", "taken"), [("auto", "cpu"), ("cpu", "cpu"), ("gpu", "gpu")])
+def test_the_worker_is_given_its_device_and_the_settings_for_a_card(asked, taken, monkeypatch):
+    monkeypatch.setenv("XLA_FLAGS", "--xla_gpu_cuda_data_dir=/opt/cuda")
+    with mock.patch.object(processes, "SpawnLauncher") as launcher:
+        Grader(Limits(fork=False), asked).close()
+    environment = launcher.call_args.args[1]
+    assert environment["GRAPHMODE_DEVICE"] == taken
+    assert environment["XLA_FLAGS"] == "--xla_gpu_cuda_data_dir=/opt/cuda"
 
 
 def test_an_answer_that_names_an_absent_device_is_placed_softly(result):

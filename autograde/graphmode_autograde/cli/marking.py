@@ -62,7 +62,12 @@ def collect(
 def grade(
     lessons: Lessons = None,
     jobs: Jobs = None,
-    device: Annotated[Device, typer.Option(help="Where the judge runs graphs.")] = Device.AUTO,
+    device: Annotated[
+        Device,
+        typer.Option(
+            help="Where the judge runs graphs. auto is the CPU, which is faster for these."
+        ),
+    ] = Device.AUTO,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
     ] = None,

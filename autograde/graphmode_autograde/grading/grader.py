@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from graphmode.base.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError, MachineFault
 from graphmode_autograde.grading.assignment import Assignment
 from graphmode_autograde.grading.limits import Limits
 from graphmode_autograde.grading.processes import GraderFault, Processes
@@ -25,6 +26,7 @@ from graphmode_autograde.grading.stages.repair import repair
 from graphmode_autograde.grading.stages.running import OutOfTime, run_submission
 
 _MOST_NOTES = 30
+_RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -76,13 +78,18 @@ class Grader:
     def grade(self, job: Job) -> Graded:
         """Raises only for a fault in the course, which every submission would meet."""
         try:
+            for _ in range(_RETRIES):
+                with suppress(MachineFault):
+                    return self._grade(job)
             return self._grade(job)
         except NoNotebook as reason:
-            return ungraded(job, str(reason))
+            return ungraded(job, str(reason), correctable=True)
         except OutOfTime as reason:
-            return ungraded(job, f"grading was stopped: {reason}")
+            return ungraded(job, f"grading was stopped: {reason}", correctable=True)
         except CheckFailed as reason:
             return ungraded(job, f"{reason}. The fault is in the check, so mark this by hand")
+        except MachineFault as fault:
+            return faulted(job, fault)
         except GraphmodeError:
             raise
         except Exception as fault:
@@ -112,6 +119,9 @@ class Grader:
             device=self._judges.device(assignment.lesson),
             doubts=tuple(doubts.values()),
         )
+        if 0 in result.scores.values():
+            errors = [cell.error for cell in run.cells.values()]
+            self._processes.check_errors([*errors, *(each.detail for each in result.verdicts)])
         seconds = {
             "read": read - started,
             "repair": mended - read,
@@ -121,7 +131,7 @@ class Grader:
         return Graded(result, graded_notebook(repaired.steps, run, doubts), seconds)
 
 
-def ungraded(job: Job, problem: str) -> Graded:
+def ungraded(job: Job, problem: str, correctable: bool = False) -> Graded:
     notebooks = [name for name in job.files if name.lower().endswith(".ipynb")]
     result = Result(
         job.student,
@@ -129,12 +139,13 @@ def ungraded(job: Job, problem: str) -> Graded:
         job.fingerprint,
         problem,
         file_name=next(iter(notebooks), ""),
+        correctable=correctable,
     )
     return Graded(result, placeholder_notebook(job.assignment, problem))
 
 
 def faulted(job: Job, fault: BaseException) -> Graded:
     """Without a fingerprint, so that the next run tries again."""
-    cause = str(fault) if isinstance(fault, GraderFault | OSError) else repr(fault)
+    cause = str(fault) if isinstance(fault, MachineFault | OSError) else repr(fault)
     problem = f"the grader failed, through no fault of the student's ({cause}): grade again"
     return replace(ungraded(replace(job, fingerprint=""), problem), attempted=job.fingerprint)

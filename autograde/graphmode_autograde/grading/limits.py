@@ -14,6 +14,7 @@ class Limits:
     judge_seconds: float = 60
     """Processor time for judging one case."""
     submission_seconds: float = 600
+    """What the student's processes compute and choose to wait, in all."""
     memory_mb: int = 1024
     """Beyond what TensorFlow itself takes, for the student's process and for the judge's."""
     file_mb: int = 64

@@ -1,18 +1,23 @@
 """Starts the confined children that grading needs, and says how they are protected."""
 
+import errno
 import os
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from graphmode.base import catalog
-from graphmode.base.environment import DEVICE_VARIABLE, TENSORFLOW_SETTINGS
-from graphmode.base.errors import GraphmodeError
+from graphmode.base.environment import DEVICE_VARIABLE, TENSORFLOW_SETTINGS, Device
+from graphmode.base.errors import GraphmodeError, MachineFault
 from graphmode_autograde import content
 from graphmode_autograde.grading.limits import Limits
+from graphmode_autograde.sandbox import landlock
+from graphmode_autograde.sandbox.channel import Raised
 from graphmode_autograde.sandbox.child import Child
 from graphmode_autograde.sandbox.confinement import MEGABYTE, Confinement, protections
 from graphmode_autograde.sandbox.launchers import ForkLauncher, Launcher, SpawnLauncher, can_fork
@@ -22,13 +27,13 @@ _WORKER = "graphmode_autograde.grading.worker"
 _PASSED_ON = (
     "PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "LANG", "LC_", "LD_LIBRARY_PATH", "PYTHONPATH",
     "PYTHONUSERBASE", "PYTHONPYCACHEPREFIX", "MPLCONFIGDIR", "XDG_CACHE_HOME", "CUDA_", "NVIDIA_",
-    "OPENBLAS_",
+    "OPENBLAS_", "XLA_FLAGS", "TF_GPU_", "TF_CUDNN_",
 )  # fmt: skip
 _ONE_THREAD = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "TF_NUM_INTRAOP_THREADS")
 _LEAST_FREE_MB = 16
 
 
-class GraderFault(Exception):
+class GraderFault(MachineFault):
     """The grader or its machine failed. That is never the student's zero."""
 
 
@@ -54,7 +59,8 @@ class Processes:
             "MPLBACKEND": "agg",
             "NBGRADER_EXECUTION": "autograde",
             "PYTHONHASHSEED": "0",
-            DEVICE_VARIABLE: device,
+            # `auto` means the faster one, and these graphs are far too small to gain from a GPU.
+            DEVICE_VARIABLE: Device.CPU if device == Device.AUTO else device,
         }
         self._launcher: Launcher = (
             ForkLauncher(_WORKER, environment, self._scratch)
@@ -77,6 +83,15 @@ class Processes:
         if shutil.disk_usage(self._scratch).free < _LEAST_FREE_MB * MEGABYTE:
             raise GraderFault(f"the disk of {tempfile.gettempdir()} is full")
 
+    def check_errors(self, errors: Iterable[str]) -> None:
+        """An answer must not fail because our confinement refuses what it should allow."""
+        refusal = os.strerror(errno.EXDEV)
+        if self.limits.confine and landlock.version() == 1 and any(refusal in e for e in errors):
+            raise GraderFault(
+                "before Linux 5.19 confined code cannot move a file to another folder, as this "
+                "work does; use a newer kernel, or c.GraphmodeLimits.confine = False"
+            )
+
     def close(self) -> None:
         self._launcher.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
@@ -98,23 +113,29 @@ class Processes:
         limits = self.limits
         paths = tuple(map(str, (catalog.PACKAGE, catalog.ASSETS, *readable)))
         confinement = Confinement(
-            scratch, paths, hidden, limits.memory_mb, limits.file_mb, limits.confine
+            scratch,
+            paths,
+            hidden,
+            limits.memory_mb,
+            limits.file_mb,
+            limits.confine,
+            landlock.version(),
         )
         try:
             child = self._launcher.launch(confinement, lesson)
-        except (OSError, EOFError) as error:
+        except (OSError, EOFError, psutil.Error) as error:
             raise GraderFault(
                 f"no process could be started: {self._last_words() or error}"
             ) from error
         try:
             greeting = child.begin(role)
-        except (OSError, EOFError) as error:
+        except (OSError, EOFError, psutil.Error) as error:
             child.close()
             raise GraderFault(f"a new {role} process ended at once") from error
-        if "error" in greeting:
+        if isinstance(greeting, Raised):
             child.close()
-            kind = GraphmodeError if greeting["kind"] == GraphmodeError.__name__ else GraderFault
-            raise kind(greeting["error"])
+            kind = GraphmodeError if greeting.kind == GraphmodeError.__name__ else GraderFault
+            raise kind(greeting.text)
         return child, greeting
 
     def _last_words(self) -> str:

@@ -25,3 +25,5 @@ class Result:
     device: str = ""
     doubts: tuple[str, ...] = ()
     """Those of the notes that say why an instructor's own test was left without a score."""
+    correctable: bool = False
+    """Whether `problem` lies in what the student handed in, and not in the course or the grader."""

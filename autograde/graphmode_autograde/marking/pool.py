@@ -6,12 +6,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
-import psutil
-
 from graphmode_autograde.grading.grader import Graded, Grader, Job
 from graphmode_autograde.grading.limits import Limits
 from graphmode_autograde.grading.processes import describe_protections
+from graphmode_autograde.sandbox import capacity
 from graphmode_autograde.sandbox.confinement import MEGABYTE
+
+_TENSORFLOW_MB = 600
 
 
 class Pool(Protocol):
@@ -26,10 +27,8 @@ class Pool(Protocol):
 
 def default_jobs(limits: Limits) -> int:
     """One for each core that this process may use, as far as the memory goes."""
-    process = psutil.Process()
-    cores = len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
-    room = psutil.virtual_memory().available // (limits.memory_mb * MEGABYTE)
-    return max(1, min(cores or 1, room))
+    room = (capacity.free_memory() // MEGABYTE - _TENSORFLOW_MB) // limits.memory_mb
+    return max(1, min(capacity.cores(), room))
 
 
 class LocalPool:

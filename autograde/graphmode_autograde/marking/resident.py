@@ -2,6 +2,7 @@
 
 import atexit
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +12,8 @@ from graphmode_autograde.grading.limits import Limits
 Settings = tuple[Limits, str, Sequence[Path]]
 
 _graders: dict[Settings, Grader] = {}
-_lock = threading.Lock()
+_users: Counter[Grader] = Counter()
+_lock = threading.RLock()
 
 
 def resident_grader(settings: Settings) -> Grader:
@@ -22,11 +24,19 @@ def resident_grader(settings: Settings) -> Grader:
 
 
 def grade_with(settings: Settings, job: Job) -> Graded:
-    grader = resident_grader(settings)
-    graded = grader.grade(job)
-    if not graded.result.fingerprint:
-        # Its processes may be what failed, and nothing else would ever replace them.
-        dismiss(settings)
+    with _lock:
+        grader = resident_grader(settings)
+        _users[grader] += 1
+    try:
+        graded = grader.grade(job)
+    finally:
+        with _lock:
+            _users[grader] -= 1
+    with _lock:
+        # What it holds may be what failed, such as a folder that was cleaned away. But closing it
+        # under another thread would fail that thread's submission too.
+        if not (graded.result.fingerprint or _users[grader]):
+            dismiss(settings)
     return graded
 
 

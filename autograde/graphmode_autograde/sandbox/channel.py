@@ -2,14 +2,24 @@
 
 import struct
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import IO, Any
 
-from graphmode.checking.codec import decode, encode
+from graphmode.checking.codec import decode, encode, portable
 
 MAX_MESSAGE_BYTES = 128 << 20
 OUT_OF_MEMORY = "out of memory"
 """The reply of a child that has reached its memory limit and should be ended."""
 _LENGTH = struct.Struct("!Q")
+
+
+@portable
+@dataclass(frozen=True)
+class Raised:
+    """The last reply of a child whose role raised an exception."""
+
+    kind: str
+    text: str
 
 
 class Channel:

@@ -2,36 +2,46 @@
 
 import os
 import shutil
+import signal
+import sys
 import threading
-import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from graphmode_autograde.sandbox.channel import OUT_OF_MEMORY, Channel
+from graphmode.base.errors import MachineFault
+from graphmode_autograde.sandbox.channel import OUT_OF_MEMORY, Channel, Raised
 from graphmode_autograde.sandbox.confinement import MEGABYTE, Confinement
+from graphmode_autograde.sandbox.meter import TICK_SECONDS, Meter
 
 # Limits count processor time, so a busy machine times nobody out. Waiting has a looser limit.
 WALL_CLOCK_FACTOR = 4
-_POLL_SECONDS = 0.1
 _MOST_FILES = 2000
 
 
 class Cause(StrEnum):
     TIME = "ran out of time"
+    WAIT = "waited too long"
     MEMORY = "used too much memory"
     DISK = "wrote too much to disk"
     CRASH = "ended or crashed its Python process"
 
+    @property
+    def is_proof(self) -> bool:
+        """Whether only the child's own work can cause this. Any other has to happen again."""
+        return self in (Cause.TIME, Cause.DISK)
+
 
 class ChildEnded(Exception):
-    def __init__(self, cause: Cause) -> None:
+    def __init__(self, cause: Cause, raised: Raised | None = None) -> None:
         super().__init__(cause)
         self.cause = cause
+        self.raised = raised
+        """The child's own words, to be trusted no more than the child."""
 
 
 class Child:
@@ -39,33 +49,38 @@ class Child:
         self, pid: int, channel: Channel, confinement: Confinement, release: Callable[[], None]
     ) -> None:
         """`release` ends the process and lets its id go. Until then the id cannot be reused."""
-        self._process = psutil.Process(pid)
+        self._launched = self._process = psutil.Process(pid)
         self._channel = channel
         self._confinement = confinement
         self._release = release
         self._start_memory = 0
-        self._cause = Cause.CRASH
+        self._watching = threading.Lock()
+        self._ending: Exception | None = None
+        self.spent = 0.0
+        """The seconds that it has computed or chosen to wait, over all requests."""
 
     def begin(self, role: str) -> Any:
         """Have the child take its role and confine itself. No student's code has run yet."""
         self._channel.send([role, self._confinement])
+        # On Windows a virtual environment's python.exe only starts the interpreter.
+        self._process = psutil.Process(self._channel.receive())
         reply = self._channel.receive()
-        self._start_memory = self._resident_memory()
+        if not isinstance(reply, Raised):
+            self._start_memory = self._resident_memory()
         return reply
 
     def ask(self, seconds: float, *request: Any) -> Any:
-        answered = threading.Event()
+        """Raises `ChildEnded`, or `MachineFault` when the machine is known to be the cause."""
         try:
-            watcher = threading.Thread(
-                target=self._watch, args=(seconds, self._processor_time(), answered), daemon=True
-            )
-            watcher.start()
-            self._channel.send(request)
-            reply = self._channel.receive()
+            with self._watched(seconds):
+                self._channel.send(request)
+                reply = self._channel.receive()
         except (EOFError, OSError, ValueError, psutil.Error):
-            raise ChildEnded(self._cause) from None
-        finally:
-            answered.set()
+            raise self._ending or _unexpected_end(self._process.pid) from None
+        if self._ending:
+            raise self._ending
+        if isinstance(reply, Raised):
+            raise ChildEnded(Cause.MEMORY if reply.kind == "MemoryError" else Cause.CRASH, reply)
         if isinstance(reply, str) and reply == OUT_OF_MEMORY:
             raise ChildEnded(Cause.MEMORY)
         return reply
@@ -81,40 +96,65 @@ class Child:
         self._channel.close()
         shutil.rmtree(self._confinement.scratch, ignore_errors=True)
 
-    def _watch(self, seconds: float, processor_start: float, answered: threading.Event) -> None:
-        deadline = time.monotonic() + seconds * WALL_CLOCK_FACTOR
-        with suppress(psutil.Error):
-            while not answered.wait(_POLL_SECONDS):
-                if (
-                    self._processor_time() - processor_start > seconds
-                    or time.monotonic() > deadline
-                ):
-                    self._cause = Cause.TIME
-                elif self.grown_mb() > self._confinement.memory_mb:
-                    self._cause = Cause.MEMORY
-                elif _overfull(Path(self._confinement.scratch), self._confinement.file_mb):
-                    self._cause = Cause.DISK
-                else:
-                    continue
-                self._kill()
-                return
+    @contextmanager
+    def _watched(self, seconds: float) -> Iterator[None]:
+        meter, answered = Meter(self._process), threading.Event()
+        threading.Thread(target=self._watch, args=(seconds, meter, answered), daemon=True).start()
+        try:
+            yield
+        finally:
+            with self._watching, suppress(psutil.Error):
+                answered.set()
+                meter.catch_up()
+            self.spent += meter.computed + meter.waited
+
+    def _watch(self, seconds: float, meter: Meter, answered: threading.Event) -> None:
+        while not (self._ending or answered.wait(TICK_SECONDS)):
+            with self._watching, suppress(psutil.Error):
+                if not answered.is_set():
+                    meter.tick()
+                    self._ending = self._overstep(seconds, meter)
+                if self._ending:
+                    self._kill()
+
+    def _overstep(self, seconds: float, meter: Meter) -> Exception | None:
+        if meter.computed > seconds:
+            return ChildEnded(Cause.TIME)
+        if meter.waited > seconds * WALL_CLOCK_FACTOR:
+            return ChildEnded(Cause.WAIT)
+        if meter.held > seconds * WALL_CLOCK_FACTOR:
+            return MachineFault("a process could not run: the machine is swapping or overloaded")
+        if self.grown_mb() > self._confinement.memory_mb:
+            return ChildEnded(Cause.MEMORY)
+        if _overfull(Path(self._confinement.scratch), self._confinement.file_mb):
+            return ChildEnded(Cause.DISK)
+        return None
 
     def _kill(self) -> None:
         with suppress(psutil.Error, OSError):
-            if hasattr(os, "killpg") and self._process.is_running():
+            if hasattr(os, "killpg") and self._launched.is_running():
                 with suppress(OSError):
-                    os.killpg(self._process.pid, 9)
+                    os.killpg(self._launched.pid, 9)
             else:
                 for descendant in self._process.children(recursive=True):
                     descendant.kill()
             self._process.kill()
 
-    def _processor_time(self) -> float:
-        times = self._process.cpu_times()
-        return times.user + times.system
-
     def _resident_memory(self) -> int:
         return self._process.memory_info().rss
+
+
+def _unexpected_end(pid: int) -> Exception:
+    """Linux shows which signal ended a process, until its id is released."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            number = int(Path(f"/proc/{pid}/stat").read_bytes().split()[-1]) & 0x7F
+            if number in (signal.SIGKILL, signal.SIGTERM):
+                return MachineFault(
+                    "a process was killed from outside, as when the machine or its container "
+                    "runs out of memory"
+                )
+    return ChildEnded(Cause.CRASH)
 
 
 def _overfull(scratch: Path, limit_mb: int) -> bool:

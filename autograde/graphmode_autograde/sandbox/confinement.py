@@ -6,6 +6,7 @@ import struct
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -36,6 +37,8 @@ class Confinement:
     file_mb: int
     restrict: bool = True
     """Whether to use Landlock and seccomp where the kernel has them."""
+    landlock_abi: int = 0
+    """The version of Landlock's interface to use, by default the kernel's own."""
 
 
 def protections(restrict: bool = True) -> dict[str, bool]:
@@ -63,7 +66,7 @@ def confine(confinement: Confinement) -> None:
         readable = readable_paths(confinement.readable, confinement.hidden)
         own = Path(f"/proc/{os.getpid()}")
         writable = [Path(confinement.scratch), Path(os.devnull)]
-        landlock.restrict([*readable, own], _library_folders(), writable)
+        landlock.restrict([*readable, own], _library_folders(), writable, confinement.landlock_abi)
     if seccomp.available():
         seccomp.restrict()
 
@@ -110,6 +113,9 @@ def _enter_scratch(scratch: str) -> None:
 def _limit_resources(confinement: Confinement) -> None:
     import resource
 
+    # Short of memory, the kernel should end a child, which is tried again, and not the grader.
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
     limits = {
         resource.RLIMIT_DATA: psutil.Process().memory_info().data
         + confinement.memory_mb * MEGABYTE,

@@ -1,4 +1,4 @@
-"""Landlock: the kernel's unprivileged allow-list for files."""
+"""Landlock: the kernel's unprivileged allow-list for files, which also fences in signals."""
 
 import ctypes
 import os
@@ -14,6 +14,7 @@ _EXECUTE, _MAKE_CHAR, _MAKE_BLOCK = 1 << 0, 1 << 6, 1 << 11
 _FILE_RIGHTS = _WRITE_FILE | _READ_FILE | _TRUNCATE
 # How many kinds of file access each version of the interface knows.
 _KINDS = {1: 13, 2: 14, 3: 15, 4: 15}
+_FIRST_WITH_SCOPES, _SCOPE_ABSTRACT_SOCKETS, _SCOPE_SIGNALS = 6, 1 << 0, 1 << 1
 
 
 def version() -> int:
@@ -23,10 +24,19 @@ def version() -> int:
     return max(ctypes.CDLL(None).syscall(_CREATE_RULESET, None, ctypes.c_size_t(0), 1), 0)
 
 
-def restrict(readable: Iterable[Path], listable: Iterable[Path], writable: Iterable[Path]) -> None:
-    """Refuse this thread, and those it starts, every path that is not under one of these."""
-    everything = (1 << _KINDS.get(version(), 16)) - 1
-    ruleset = _call(_CREATE_RULESET, struct.pack("Q", everything), ctypes.c_size_t(8), 0)
+def restrict(
+    readable: Iterable[Path], listable: Iterable[Path], writable: Iterable[Path], abi: int = 0
+) -> None:
+    """Refuse this thread, and those it starts, every path that is not under one of these.
+
+    `abi` is the version of the interface to use, by default the kernel's own.
+    """
+    abi = abi or version()
+    everything = (1 << _KINDS.get(abi, 16)) - 1
+    scopes = _SCOPE_ABSTRACT_SOCKETS | _SCOPE_SIGNALS if abi >= _FIRST_WITH_SCOPES else 0
+    # An older kernel accepts the fields that it does not know, as long as they are zero.
+    handled = struct.pack("QQQ", everything, 0, scopes)
+    ruleset = _call(_CREATE_RULESET, handled, ctypes.c_size_t(len(handled)), 0)
     for paths, rights in (
         (readable, _READ_FILE | _READ_DIR),
         (listable, _READ_DIR),

@@ -36,18 +36,25 @@ class ForkLauncher:
     """The server sees only pipes and names. What children are told never enters its memory."""
 
     def __init__(self, module: str, environment: Mapping[str, str], scratch: str) -> None:
+        self._module, self._environment, self._scratch = module, environment, scratch
+        self._lock = threading.Lock()
+        self._closed = False
+        self._start_server()
+
+    def _start_server(self) -> None:
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        with theirs, open(os.path.join(scratch, "server.log"), "wb") as log:
+        with theirs, open(os.path.join(self._scratch, "server.log"), "wb") as log:
             self._server = _start(
-                module,
+                self._module,
                 ["server"],
-                env=environment,
-                cwd=scratch,
+                env=self._environment,
+                cwd=self._scratch,
                 stdin=theirs,
                 stdout=log,
                 stderr=log,
             )
-        self._lock = threading.Lock()
+        # A server that never served would fail again, so only one that did is replaced.
+        self._replaceable = False
 
     def launch(self, confinement: Confinement, warm_for: str) -> Child:
         (their_input, our_output), (our_input, their_output) = os.pipe(), os.pipe()
@@ -55,18 +62,24 @@ class ForkLauncher:
         request = encode(["fork", warm_for, confinement.readable, confinement.hidden])
         try:
             with self._lock:
-                socket.send_fds(self._socket, [request], [their_input, their_output])
-                reply = self._socket.recv(32)
+                if self._replaceable and not self._closed and self._server.poll() is not None:
+                    self._socket.close()
+                    self._start_server()
+                control = self._socket
+                socket.send_fds(control, [request], [their_input, their_output])
+                reply = control.recv(32)
+                self._replaceable |= bool(reply)
         finally:
             os.close(their_input)
             os.close(their_output)
         if not reply:
             channel.close()
             raise EOFError("the process that holds TensorFlow has ended")
-        return Child(int(reply), channel, confinement, lambda: self._release(int(reply)))
+        return Child(int(reply), channel, confinement, lambda: _release(control, int(reply)))
 
     def close(self) -> None:
         """The server ends its children when its socket closes, also when this process is killed."""
+        self._closed = True
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._socket.close()
@@ -76,9 +89,10 @@ class ForkLauncher:
             self._server.kill()
             self._server.wait()
 
-    def _release(self, pid: int) -> None:
-        with suppress(OSError):
-            self._socket.send(encode(["release", pid]))
+
+def _release(control: socket.socket, pid: int) -> None:
+    with suppress(OSError):
+        control.send(encode(["release", pid]))
 
 
 class SpawnLauncher:

@@ -28,12 +28,19 @@ _REFUSED = {
     "msgsnd": (69, 189), "msgrcv": (70, 188), "msgctl": (71, 187), "semget": (64, 190),
     "semop": (65, 193), "semctl": (66, 191), "mq_open": (240, 180), "mq_unlink": (241, 181),
     "add_key": (248, 217), "request_key": (249, 218), "keyctl": (250, 219),
+    "perf_event_open": (298, 241),
 }  # fmt: skip
 # These take a process id first, and are allowed for this process only.
 _ONLY_SELF = {
     "kill": (62, 129), "tgkill": (234, 131), "prlimit64": (302, 261),
     "sched_setaffinity": (203, 122),
 }  # fmt: skip
+# The kernel signals a descriptor's "owner", which may be any process, and a lease on a file holds
+# up everyone who opens it. So these commands, the second argument of each call, are refused.
+_REFUSED_COMMANDS = {
+    (72, 25): {"F_SETOWN": 8, "F_SETSIG": 10, "F_SETOWN_EX": 15, "F_SETLEASE": 1024},  # fcntl
+    (16, 29): {"FIOSETOWN": 0x8901, "SIOCSPGRP": 0x8902},  # ioctl
+}
 _CLONE, _CLONE3, _SOCKETPAIR = (56, 220), (435, 435), (53, 199)
 _ARCHITECTURES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
@@ -74,15 +81,17 @@ def _program() -> list[Instruction]:
         if (number := numbers[column]) is not None:
             program.extend([(_IF_EQUAL, 0, len(body), number), *body])
 
-    first = (_LOAD, 0, 0, _FIRST_ARGUMENT)
+    first, second = (_LOAD, 0, 0, _FIRST_ARGUMENT), (_LOAD, 0, 0, _SECOND_ARGUMENT)
     for numbers in _REFUSED.values():
         on(numbers, _REFUSE)
     for numbers in _ONLY_SELF.values():
         on(numbers, first, (_IF_EQUAL, 1, 0, 0), (_IF_EQUAL, 0, 1, os.getpid()), _ALLOW, _REFUSE)
+    for numbers, commands in _REFUSED_COMMANDS.items():
+        tests = [line for code in commands.values() for line in ((_IF_EQUAL, 0, 1, code), _REFUSE)]
+        on(numbers, second, *tests, _ALLOW)
     on(_CLONE, first, (_IF_ANY_BIT, 0, 1, _CLONE_THREAD), _ALLOW, _REFUSE)
     # A filter cannot read clone3's flags. Told that it does not exist, libc falls back on clone.
     on(_CLONE3, _UNKNOWN)
     # asyncio needs a connected pair. A datagram pair could also send to any named socket.
-    kind = ((_LOAD, 0, 0, _SECOND_ARGUMENT), (_AND, 0, 0, 0xF))
-    on(_SOCKETPAIR, *kind, (_IF_EQUAL, 0, 1, _SOCK_STREAM), _ALLOW, _REFUSE)
+    on(_SOCKETPAIR, second, (_AND, 0, 0, 0xF), (_IF_EQUAL, 0, 1, _SOCK_STREAM), _ALLOW, _REFUSE)
     return [*program, _ALLOW]

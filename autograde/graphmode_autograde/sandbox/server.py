@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from graphmode.checking.codec import decode
-from graphmode_autograde.sandbox.channel import Channel
+from graphmode_autograde.sandbox.channel import Channel, Raised
 from graphmode_autograde.sandbox.confinement import Confinement, readable_paths
 
 Role = Callable[[Confinement], Any]
@@ -89,14 +89,13 @@ def _take_over(reader: int, writer: int) -> Channel:
 def _serve(channel: Channel, roles: Mapping[str, Role]) -> NoReturn:
     try:
         name, confinement = channel.receive()
-        try:
-            role = roles[name](confinement)
-        except Exception as error:
-            channel.send({"error": str(error) or repr(error), "kind": type(error).__name__})
-            raise
+        channel.send(os.getpid())
+        role = roles[name](confinement)
         channel.send(role.greeting)
         while True:
             method, *arguments = channel.receive()
             channel.send(getattr(role, method)(*arguments))
+    except Exception as error:
+        channel.send(Raised(type(error).__name__, str(error) or repr(error)))
     finally:
         os._exit(0)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
-from graphmode.base.errors import GraphmodeError
+from graphmode.base.errors import GraphmodeError, MachineFault
 from graphmode.checking.codec import encode
 from graphmode.checking.verdict import Outcome, Verdict
 from graphmode_autograde.grading.assignment import Assignment
@@ -85,15 +85,15 @@ class Judges:
         seconds = self._processes.limits.judge_seconds * len(sealed)
         request = (assignment, seconds, "judge", name, hidden, sealed)
         try:
-            try:
-                reply = self._ask(*request)
-            except ChildEnded as ended:
-                if ended.cause is Cause.TIME:
-                    raise
-                # An earlier graph may have hurt that judge. Only a fresh one's death is evidence.
-                reply = self._ask(*request, fresh=True)
+            reply = self._confirmed(*request)
         except ChildEnded as ended:
-            if ended.cause is Cause.TIME:
+            if ended.raised and ended.cause is Cause.CRASH:
+                # Its words may quote a hidden case.
+                raise CheckFailed(f"the check of {name} raised {ended.raised.kind}") from None
+            if self._device == "gpu":
+                # CUDA can take much time and memory, and end the process, whatever the graph.
+                raise GraderFault(f"a judge on the GPU {ended.cause}; try --device cpu") from None
+            if ended.cause in (Cause.TIME, Cause.WAIT):
                 return Verdict(name, Outcome.TIMED_OUT, "your graph ran out of time", hidden=hidden)
             summary = "your graph crashed TensorFlow or used too much memory"
             return Verdict(name, Outcome.ERROR, summary, hidden=hidden)
@@ -101,9 +101,22 @@ class Judges:
             raise CheckFailed(reply)
         return reply
 
+    def _confirmed(self, *request: Any) -> Any:
+        """An earlier graph may have hurt a judge, and a pause can use up a run's wall time."""
+        try:
+            reply = self._ask(*request)
+            if not (isinstance(reply, Verdict) and reply.outcome is Outcome.TIMED_OUT):
+                return reply
+        except ChildEnded as ended:
+            if ended.cause.is_proof:
+                raise
+        return self._ask(*request, fresh=True)
+
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for judge in idle:
+            judge.close()
 
     def _ask(
         self, assignment: Assignment, seconds: float, method: str, *rest: Any, fresh: bool = False
@@ -116,7 +129,13 @@ class Judges:
         )
         self.device(assignment.lesson)
         with self._seats, self._judge(assignment.lesson, fresh) as judge:
-            return judge.ask(seconds, method, source, *rest)
+            try:
+                return judge.ask(seconds, method, source, *rest)
+            except ChildEnded as ended:
+                if ended.raised and ended.raised.kind == MachineFault.__name__:
+                    advice = "; try --device cpu" if self._device == "gpu" else ""
+                    raise MachineFault(ended.raised.text + advice) from None
+                raise
 
     @contextmanager
     def _judge(self, lesson: str, fresh: bool) -> Iterator[Child]:
@@ -128,8 +147,11 @@ class Judges:
             judge = self._processes.judge(lesson)[0]
         try:
             yield judge
-        except BaseException:
+        except BaseException as error:
             judge.close()
+            if isinstance(error, MachineFault):
+                # Whatever struck this judge may have struck the idle ones.
+                self.close()
             raise
         if (
             self._device == "cpu"
@@ -137,4 +159,5 @@ class Judges:
         ):
             judge.close()
         else:
-            self._idle.append(judge)
+            with self._lock:
+                self._idle.append(judge)

@@ -1,6 +1,6 @@
 """Stage 3: run the student's cells and probe each answer, in a process that may die at any time.
 
-When it does, the step that killed it is recorded and left out, and a new process replays the
+When a step is shown to kill it, that step is recorded and left out, and a new process replays the
 rest. Hidden cases come last, after all that feedback will show is fixed, so no message or output
 can carry their inputs.
 """
@@ -71,6 +71,7 @@ def run_submission(
         except ChildEnded as ended:
             runner.ended(ended.cause)
         finally:
+            runner.seconds_left -= child.spent
             child.close()
 
 
@@ -80,7 +81,7 @@ class _Runner:
     ) -> None:
         self.steps, self.assignment, self.judges = steps, assignment, judges
         self.limits = processes.limits
-        self.deadline = time.monotonic() + self.limits.submission_seconds
+        self.seconds_left = self.limits.submission_seconds
         self.to_run = planning.steps_to_run(steps, assignment)
         # Cells that ended the process. An answer may need a helper from above a long experiment.
         self.to_define: set[int] = set()
@@ -97,13 +98,13 @@ class _Runner:
         # What is under way, and how to record it if it ends the process.
         self.current: object = "setup"
         self.blame: Callable[[Cause], None] = _ours
-        self.crashed: set[object] = set()
+        self.suspects: set[object] = set()
 
     def ended(self, cause: Cause) -> None:
-        """A crash counts only when it happens again: the machine may have ended the process."""
-        if cause is not Cause.CRASH or self.current in self.crashed:
+        """Without proof, it counts only when it happens again: it may have been the machine."""
+        if cause.is_proof or self.current in self.suspects:
             self.blame(cause)
-        self.crashed.add(self.current)
+        self.suspects.add(self.current)
 
     def attempt(self, child: Child) -> None:
         self._set_up(child)
@@ -220,7 +221,7 @@ class _Runner:
                 return
 
     def _ask(self, child: Child, *request: Any) -> Any:
-        if time.monotonic() > self.deadline:
+        if child.spent > self.seconds_left:
             raise OutOfTime(f"it took more than {self.limits.submission_seconds:g} seconds in all")
         return child.ask(self.limits.cell_seconds, *request)
 
@@ -231,7 +232,7 @@ def _ours(cause: Cause) -> None:
 
 def _ended_verdict(name: str, subject: str, cause: Cause, hidden: bool) -> Verdict:
     verdict = Verdict(name, Outcome.ERROR, f"{subject} {cause}", hidden=hidden)
-    if cause is Cause.TIME:
+    if cause in (Cause.TIME, Cause.WAIT):
         advice = "Look for a loop that never ends, or a call that waits for something."
         return replace(verdict, outcome=Outcome.TIMED_OUT, explanation=advice)
     return verdict

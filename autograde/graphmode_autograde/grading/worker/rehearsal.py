@@ -1,7 +1,5 @@
 """Work that the worker does once, so that no child has to: first calls into TensorFlow are slow."""
 
-import ctypes
-
 from graphmode.base.environment import requested_device
 from graphmode.base.runtime import tf
 from graphmode.checking.evidence import Evidence
@@ -31,7 +29,8 @@ def _run() -> None:
     session. The session therefore owns its pools, and they end with it. For the pool inside ops,
     that takes TF_OVERRIDE_GLOBAL_THREADPOOL in the worker's environment.
     """
-    if _may_start_cuda():
+    # Any session would start CUDA, and CUDA does not survive a fork.
+    if requested_device() != "cpu":
         return
     with tf.Graph().as_default():
         x = tf.placeholder(tf.float32, [2])
@@ -40,14 +39,3 @@ def _run() -> None:
         with tf.Session(config=tf.ConfigProto(use_per_session_threads=True)) as session:
             session.run(variable.initializer)
             session.run(total, {x: [1.0, 2.0]})
-
-
-def _may_start_cuda() -> bool:
-    """Any session starts CUDA where there is a driver, and CUDA does not survive a fork."""
-    if requested_device() == "cpu":
-        return False
-    try:
-        ctypes.CDLL("libcuda.so.1")
-    except OSError:
-        return False
-    return True

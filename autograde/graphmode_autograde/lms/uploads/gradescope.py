@@ -21,6 +21,8 @@ from graphmode_autograde.marking.released import released_assignment
 from graphmode_autograde.secret import SECRET_PATH, secret_of
 
 _CELL_TABLES = ("base_cell", "grade_cells", "solution_cells", "task_cells")
+# Gradescope ends a run after ten minutes without a word, and may give it only half a core.
+_SUBMISSION_SECONDS = 240
 _SETUP = """\
 #!/usr/bin/env bash
 # Installs the dependencies beside the system's Python, which is too old on the default image.
@@ -90,7 +92,7 @@ def _packages() -> dict[str, bytes]:
 
 def _course(course: Course, lesson: str) -> dict[str, bytes]:
     # The course's own configuration may name an exchange, a database or a plugin that is not there.
-    limits = course.config.get("GraphmodeLimits", {})
+    limits = {"submission_seconds": _SUBMISSION_SECONDS, **course.config.get("GraphmodeLimits", {})}
     settings = ["c = get_config()", f"c.CourseDirectory.course_id = {course.course_id!r}"]
     settings += [f"c.GraphmodeLimits.{name} = {value!r}" for name, value in limits.items()]
     assignment = released_assignment(course, lesson)

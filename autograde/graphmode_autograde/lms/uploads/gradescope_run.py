@@ -30,7 +30,7 @@ def run(root: Path) -> None:
         finally:
             # Where the container cannot confine student code, that code could have written one.
             results.unlink(missing_ok=True)
-    if result.problem and not result.fingerprint:
+    if result.problem and not result.correctable:
         raise GraphmodeError(result.problem)
     report = _report(result, outline(course.release_notebook(lesson)), notes)
     write_atomically(results, json.dumps(report, indent=1).encode())
