@@ -26,6 +26,8 @@ class _Post(ExchangeReleaseAssignment):
             not os.listdir(self.root) and os.stat(self.root).st_uid == os.getuid()
         ):
             super().ensure_root()
+            # Without the sticky bit a student could put a folder of their own in a course's place.
+            os.chmod(self.root, os.stat(self.root).st_mode | 0o1000)
 
 
 def post_lesson(course: Course, lesson: str) -> None:
