@@ -5,8 +5,10 @@ import sys
 import zipfile
 
 import nbformat
+import pytest
 
 from graphmode.ipynb import layout
+from graphmode_autograde.content import solution_path
 from graphmode_autograde.course.outline import outline
 from graphmode_autograde.cycle.release import release
 from graphmode_autograde.lms.uploads.gradescope import write_autograder
@@ -73,6 +75,19 @@ def test_an_unreadable_submission_is_told_why(new_course, tmp_path):
     assert "PDF" in results["output"]
 
 
+def test_a_check_that_fails_is_an_error_and_no_zero(new_course, tmp_path, capfd):
+    course = new_course("1")
+    (lesson,) = course.released()
+    (course.keys / f"{lesson}.py").write_text(
+        "from graphmode.base.runtime import tf\ntf.Session.run = lambda *_: {}['typo']"
+    )
+    files = {"hw.ipynb": solution_path(lesson).read_bytes()}
+    with pytest.raises(subprocess.CalledProcessError):
+        run_autograder(write_autograder(course, lesson), tmp_path / "box", files)
+    assert "The fault is in the check" in capfd.readouterr().err
+    assert not list((tmp_path / "box" / "results").iterdir())
+
+
 def test_the_zip_holds_its_scripts_and_keys_and_no_student(course):
     roster(course, "id,name\nprivate-id,Student One\n")
     collect(course, {"private-id.ipynb": work(1)})
@@ -82,5 +97,6 @@ def test_the_zip_holds_its_scripts_and_keys_and_no_student(course):
             assert archive.getinfo(script).external_attr >> 16 & 0o111
             subprocess.run(["bash", "-n"], input=archive.read(script), check=True)
         assert archive.read(f"course/keys/{LESSON}.py") == b"# the course's own key"
+        assert b"submission_seconds = 240" in archive.read("course/nbgrader_config.py")
         assert b"tensorflow" in archive.read("requirements.txt")
         assert not any(b"private-id" in archive.read(name) for name in archive.namelist())
