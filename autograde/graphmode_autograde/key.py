@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from graphmode.base.errors import GraphmodeError
 from graphmode.checking.check import check_all
-from graphmode.checking.exercise import Answer, Case
+from graphmode.checking.exercise import Answer, Case, Exercise
+from graphmode.checking.recorded import recorded_exercise
 from graphmode.exercises.registry import module_from_source
 from graphmode.notebook.checks import exercise_here
 from graphmode.views.verdict_view import show_verdict
@@ -24,6 +25,8 @@ class Key:
     def __init__(self, exercise_id: str) -> None:
         self.exercise_id = exercise_id
         self.hidden_cases: Callable[[], Sequence[Case]] = list
+        self.exercise: Exercise | None = None
+        """For an exercise in two cells, the judge's own copy, which has the solution's graphs."""
         self.right_answers: list[Answer] = []
         self.wrong_answers: list[tuple[Answer, str | None]] = []
 
@@ -43,6 +46,15 @@ class Key:
             return answer
 
         return register
+
+
+def recorded_key(text: str) -> Key:
+    """What `build` writes into a course's key file."""
+    exercise = recorded_exercise(text)()
+    key = Key(exercise.id)
+    key.exercise = exercise
+    key.hidden(lambda: [Case.from_bytes(case) for case in exercise.record["hidden"]])
+    return key
 
 
 def lesson_keys(lesson: str, course_source: str = "") -> dict[str, Key]:
@@ -69,6 +81,6 @@ def check_with_key(exercise_id: str, namespace: dict[str, Any]) -> None:
     course = next((up for up in Path.cwd().parents if (up / "nbgrader_config.py").is_file()), None)
     own = course and course / "keys" / f"{lesson}.py"
     key = find_key(exercise_id, lesson, own.read_text("utf-8-sig") if own and own.is_file() else "")
-    verdict = check_all(exercise, answer, key.hidden_cases(), secret_of(course))
+    verdict = check_all(key.exercise or exercise, answer, key.hidden_cases(), secret_of(course))
     if verdict.hidden:
         show_verdict(verdict)

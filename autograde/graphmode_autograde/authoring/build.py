@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import chdir
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,13 +14,16 @@ import nbformat
 
 from graphmode.base.catalog import notebook_path, resolve_lesson
 from graphmode.base.errors import GraphmodeError
+from graphmode.base.stored import write_atomically
 from graphmode.checking.exercise import Exercise
-from graphmode.exercises.registry import course_exercises_in, lesson_exercises
+from graphmode.exercises.registry import lesson_exercises
 from graphmode.ipynb import layout
 from graphmode.ipynb.names import names_in
 from graphmode.ipynb.reading import read_document
+from graphmode_autograde.authoring.recording import record_exercise
 from graphmode_autograde.authoring.withheld import check_source, released, solution_regions
 from graphmode_autograde.content import SOURCES, solution_path
+from graphmode_autograde.course import two_cells
 
 if TYPE_CHECKING:
     from graphmode_autograde.course.folder import Course
@@ -46,21 +50,14 @@ def build(lessons: Sequence[str] = (), course: Course | None = None) -> list[Pat
     for lesson in chosen_lessons(lessons, course):
         for path, text in generated_files(lesson, course).items():
             if not path.is_file() or path.read_text(encoding="utf-8") != text:
-                draft = path.with_name(f".{path.name}.part")
-                draft.write_text(text, encoding="utf-8", newline="\n")
-                draft.replace(path)
+                write_atomically(path, text.encode())
                 changed.append(path)
     return changed
 
 
 def generated_files(lesson: str, course: Course | None = None) -> dict[Path, str]:
     if course:
-        path = course.source_notebook(lesson)
-        notebook = read_notebook(path)
-        if not any(layout.has_tag(cell, layout.EXERCISE_TAG) for cell in notebook.cells):
-            return {}
-        _expand_exercises(notebook, lesson_exercises(lesson, course_exercises_in(path.parent)))
-        return {path: _text(notebook)}
+        return _course_files(course, lesson)
     source = _source_notebook(lesson)
     return {solution_path(lesson): _text(source), notebook_path(lesson): _text(released(source))}
 
@@ -68,6 +65,42 @@ def generated_files(lesson: str, course: Course | None = None) -> dict[Path, str
 def read_notebook(path: Path) -> Any:
     """As nbformat's own objects, which nbgrader and nbclient take."""
     return nbformat.v4.to_notebook_json(read_document(path))
+
+
+def _course_files(course: Course, lesson: str) -> dict[Path, str]:
+    path = course.source_notebook(lesson)
+    notebook = read_notebook(path)
+    pairs = two_cells.pairs_in(notebook.cells)
+    tagged = any(layout.has_tag(cell, layout.EXERCISE_TAG) for cell in notebook.cells)
+    if not tagged and two_cells.is_built(course, lesson, pairs):
+        return {}
+    with chdir(path.parent):
+        recordings = [record_exercise(pair) for pair in pairs]
+    students, judges = two_cells.record_files(course, lesson)
+    own = lesson_exercises(lesson, two_cells.with_block(students, (), ()))
+    for name in own.keys() & {one.exercise.id for one in recordings}:
+        raise GraphmodeError(f"{lesson} already has an exercise {name}. Rename the function.")
+    _expand_exercises(notebook, own | {one.exercise.id: one.exercise for one in recordings})
+    tests = {layout.checked_exercise(cell): cell for cell in notebook.cells}
+    for one in recordings:
+        if one.exercise.id not in tests:
+            raise GraphmodeError(f"{one.exercise.id} has no check cell. Tag its cell `exercise`.")
+        if one.points_given:
+            tests[one.exercise.id].metadata.nbgrader.points = one.exercise.points
+    if pairs and not any("check" in names_in(cell.source).binds for cell in notebook.cells):
+        raise GraphmodeError(f"Add `from graphmode import check, hint` to {lesson}'s first cell.")
+    blocks = {
+        students: ["from graphmode.checking.recorded import recorded_exercise"]
+        + [line for one in recordings for line in one.students_lines],
+        judges: ["from graphmode_autograde.key import recorded_key"]
+        + [line for one in recordings for line in one.judges_lines],
+    }
+    files = {
+        file: two_cells.with_block(file, pairs, lines)
+        for file, lines in blocks.items()
+        if not two_cells.is_built(course, lesson, pairs)
+    }
+    return {**files, path: _text(notebook)}
 
 
 def _source_notebook(lesson: str) -> Any:
@@ -130,8 +163,8 @@ def _exercise_of(cell: Any, exercises: Mapping[str, Exercise]) -> Exercise:
     known = sorted(names.functions.intersection(exercises))
     if len(known) != 1:
         raise GraphmodeError(
-            f"The exercise cell {start!r} must define one function that has an Exercise class. "
-            f"This lesson has classes for: {', '.join(exercises) or 'none'}."
+            f"The exercise cell {start!r} has no cases. Put a cell tagged `cases` under it, or "
+            f"define one function that has an Exercise class: {', '.join(exercises) or 'none'}."
         )
     if not solution_regions(cell.source):
         raise GraphmodeError(

@@ -14,7 +14,7 @@ import IPython  # noqa: F401
 from nbclient import NotebookClient
 
 from graphmode.ipynb import layout
-from graphmode_autograde.authoring.withheld import as_released
+from graphmode_autograde.authoring.withheld import as_released, without_cases
 
 CELL_SECONDS = 600
 
@@ -35,7 +35,7 @@ def executed(notebook: Any, folder: Path) -> Any:
 def notebook_problems(notebook: Any, beside: Path | None = None) -> Iterator[str]:
     """Run a solution notebook, with a copy of the files in `beside` around it."""
     # The hidden cases were judged already, and a course's own keys are not in reach here.
-    visible = copy.deepcopy(notebook)
+    visible = without_cases(notebook)
     for cell in visible.cells:
         if layout.checked_exercise(cell):
             cell.source = as_released(cell.source)

@@ -7,7 +7,7 @@ from typing import Any
 from graphmode.checking.exercise import Case, Exercise
 from graphmode.ipynb import layout
 from graphmode.ipynb.names import names_in
-from graphmode_autograde.authoring.withheld import solution_regions
+from graphmode_autograde.authoring.withheld import solution_regions, without_cases
 from graphmode_autograde.key import Key
 
 # A shorter solution, such as `return x`, stands in any text by chance.
@@ -38,7 +38,7 @@ def exposed_cases(exercise: Exercise, key: Key) -> Iterator[str]:
 def uses_of_answers(source: Any) -> Iterator[str]:
     """An unsolved lesson must run, so no other cell may use an exercise's function."""
     names = set(layout.exercise_ids(source))
-    for cell in source.cells:
+    for cell in without_cases(source).cells:
         if cell.cell_type == "code" and not layout.grade_id(cell):
             used = names_in(cell.source)
             for name in names & (used.binds | used.needs):

@@ -38,7 +38,7 @@ def verdict_on(
     exercise: Exercise, key: Key, answer: Any, secret: str = WITHOUT_A_COURSE
 ) -> Verdict:
     """The verdict that grading gives."""
-    return check_all(exercise, answer, key.hidden_cases(), secret)
+    return check_all(key.exercise or exercise, answer, key.hidden_cases(), secret)
 
 
 def exercise_problems(
@@ -46,16 +46,21 @@ def exercise_problems(
 ) -> Iterator[str]:
     """`solution` is the answer cell's text, and `namespace` what the first cell defines."""
 
+    def answer(source: str) -> Any:
+        return run_source(source, namespace).get(exercise.id)
+
     def grade(source: str) -> Verdict:
         # Each answer meets other fresh inputs, so that no verdict rests on one lucky draw.
-        return verdict_on(exercise, key, run_source(source, namespace).get(exercise.id), source)
+        return verdict_on(exercise, key, answer(source), source)
 
-    yield from _missing_parts(exercise, key)
+    yield from () if key.exercise else _missing_parts(exercise, key)
     subject = "the solution"
     try:
         yield from _confusable_dials(exercise)
         if not (verdict := grade(solution)).passed:
             yield f"the solution does not pass:\n{as_text(verdict)}"
+        elif key.exercise and not check_visible(exercise, answer(solution)).passed:
+            yield "the solution does not pass the student's copy of the check"
         subject = "the stub"
         if (verdict := grade(as_released(solution))).outcome is not Outcome.NOT_ATTEMPTED:
             yield f"the stub is not reported as not attempted:\n{as_text(verdict)}"

@@ -33,9 +33,11 @@ from graphmode_autograde.authoring.build import (
     read_notebook,
 )
 from graphmode_autograde.authoring.execution import notebook_problems
+from graphmode_autograde.authoring.recording import namespace_of
 from graphmode_autograde.authoring.soundness import exercise_problems, unproved_mistakes
 from graphmode_autograde.authoring.withheld import released
 from graphmode_autograde.content import solution_path
+from graphmode_autograde.course.two_cells import pairs_in
 from graphmode_autograde.key import lesson_keys
 
 if TYPE_CHECKING:
@@ -101,13 +103,16 @@ def lesson_problems(lesson: Lesson) -> Iterator[str]:
         yield from (f"{name} has no cell in the lesson" for name in exercises.keys() - set(names))
     yield from unproved_mistakes(_own_mistakes(lesson), keys.values())
     namespace = setup_namespace(lesson.source)
+    needs = {layout.grade_id(pair.answer): pair.above for pair in pairs_in(lesson.source.cells)}
     for name in names:
         if name not in exercises or name not in keys:
             yield f"{name} needs both an Exercise class and a Key"
             continue
         solution = layout.answer_cell(lesson.source, name).source
+        above = needs.get(layout.answer_id(name))
+        given = namespace_of(above) if above else namespace
         found = [
-            *exercise_problems(exercises[name], keys[name], solution, namespace),
+            *exercise_problems(exercises[name], keys[name], solution, given),
             *hygiene.exposed_cases(exercises[name], keys[name]),
         ]
         yield from (f"{name}: {problem}" for problem in found)

@@ -4,10 +4,12 @@ import copy
 from difflib import SequenceMatcher
 from typing import Any
 
+from nbconvert.preprocessors import TagRemovePreprocessor
 from nbformat.v4 import new_code_cell
 from nbgrader.preprocessors import ClearHiddenTests, ClearSolutions, ComputeChecksums, LockCells
 
 from graphmode.base.errors import GraphmodeError
+from graphmode.ipynb.layout import CASES_TAG
 
 
 def check_source(exercise_id: str) -> str:
@@ -21,10 +23,16 @@ def check_source(exercise_id: str) -> str:
 
 def released(source: Any) -> Any:
     """The student's version, made by the same preprocessors as in an nbgrader release."""
-    notebook = copy.deepcopy(source)
+    notebook = without_cases(source)
     for step in (LockCells, ClearSolutions, ClearHiddenTests, ComputeChecksums):
         notebook, _ = step().preprocess(notebook, {})
     return notebook
+
+
+def without_cases(source: Any) -> Any:
+    return TagRemovePreprocessor(remove_cell_tags={CASES_TAG}).preprocess(
+        copy.deepcopy(source), {}
+    )[0]
 
 
 def as_released(source: str) -> str:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from nbconvert.preprocessors import TagRemovePreprocessor
 from nbformat import NotebookNode, ValidationError
 from nbgrader import utils
 from nbgrader.api import Gradebook, MissingEntry
@@ -22,8 +23,10 @@ from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 
 from graphmode.base.errors import GraphmodeError
 from graphmode.handin.exchange import SILENT
+from graphmode.ipynb.layout import CASES_TAG
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.course.materials import students_files
+from graphmode_autograde.course.two_cells import require_built
 
 _NOT_COPIED = "a file beside it cannot be copied, or the disk is full"
 _KINDS = {
@@ -88,6 +91,7 @@ class _Drafting(GenerateAssignment):
 
 def draft(course: Course, lesson: str, staging: Path) -> Draft:
     """Changes nothing outside `staging`, which lies inside the course."""
+    require_built(course, lesson)
     directory = CourseDirectory(config=course.config, assignment_id=lesson)
     directory.release_directory = str(staging.relative_to(course.root))
     converter = _Drafting(coursedir=directory, config=course.config, no_database=True, log=SILENT)
@@ -98,6 +102,8 @@ def draft(course: Course, lesson: str, staging: Path) -> Draft:
         for step in (*converter.preprocessors, _DropUnusedPictures)
     ]
     converter.files = students_files(course, lesson)
+    withheld = TagRemovePreprocessor(enabled=True, remove_cell_tags={CASES_TAG})
+    converter.preprocessors.insert(0, withheld)
     try:
         converter.start()
     except NbGraderException as error:

@@ -9,7 +9,7 @@ from graphmode.checking.blame import GraphError, blaming_the_graph
 from graphmode.checking.codec import decode
 from graphmode.checking.evidence import Ref, SealedEvidence, VariableRef
 from graphmode.checking.mistakes import Failed
-from graphmode.checking.screening import screen, silenced
+from graphmode.checking.screening import all_nodes, screen, silenced
 
 __all__ = ["RUN_SECONDS", "GraphError", "RunnableGraph"]
 
@@ -56,14 +56,17 @@ class RunnableGraph:
         graph = self.imported()
         with blaming_the_graph(RUN_SECONDS):
             self._session = tf.Session(graph=graph, config=_configuration(self._cpu_devices))
-            for initializers in self._initializer_rounds() if initialize else ():
-                self._session.run(initializers)
+        if initialize:
+            self._initialize()
 
     def forget(self) -> None:
-        """Be as if never run. A graph with no state keeps its session, which saves time."""
-        functions = self.graph_def.library.function
-        if self.variables or functions or any(map(_has_state, self.nodes.values())):
+        """Be as if never run. Where the variables are all the state, the session is kept."""
+        if self._session is None:
+            return
+        if any(map(self._has_other_state, all_nodes(self.graph_def))):
             self.close()
+        else:
+            self._initialize()
 
     def values(self) -> dict[str, Any]:
         """Every variable's current value, by name."""
@@ -115,6 +118,15 @@ class RunnableGraph:
             return [self._resolve(part) for part in target]
         return target
 
+    def _has_other_state(self, node: Any) -> bool:
+        is_resource = "shared_name" in node.attr or "stack_name" in node.attr
+        return "seed" in node.attr or (is_resource and node.name not in self.variables)
+
+    def _initialize(self) -> None:
+        with blaming_the_graph(RUN_SECONDS):
+            for initializers in self._initializer_rounds():
+                self._session.run(initializers)
+
     def _initializer_rounds(self) -> list[list[str]]:
         """One round, unless a variable starts from another: then in the order of creation."""
         rounds: list[list[str]] = [[]]
@@ -142,10 +154,6 @@ def _configuration(cpu_devices: int) -> Any:
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     config.graph_options.optimizer_options.opt_level = tf.OptimizerOptions.L0
     return config
-
-
-def _has_state(node: Any) -> bool:
-    return "seed" in node.attr or "shared_name" in node.attr
 
 
 def _fetch_name(item: Any) -> str:

@@ -25,7 +25,7 @@ def accepted_ops() -> frozenset[str]:
 def screen(graph_def: Any) -> None:
     """Raise `Failed`, with the reason, unless the graph only computes and is of a sane size."""
     functions = {function.signature.name for function in graph_def.library.function}
-    nodes = _all_nodes(graph_def)
+    nodes = all_nodes(graph_def)
     if len(nodes) > MAX_NODES:
         raise Failed(
             say("your graph has more than the {:,} ops that a check will run", MAX_NODES),
@@ -52,7 +52,7 @@ def silenced(graph_def: Any) -> Any:
     """
     result = tf.GraphDef()
     result.CopyFrom(graph_def)
-    for node in _all_nodes(result):
+    for node in all_nodes(result):
         if node.op == "Print":
             node.attr["first_n"].i = 0
         elif node.op == "PrintV2":
@@ -63,7 +63,7 @@ def silenced(graph_def: Any) -> Any:
     return result
 
 
-def _all_nodes(graph_def: Any) -> list[Any]:
+def all_nodes(graph_def: Any) -> list[Any]:
     inner = [node for function in graph_def.library.function for node in function.node_def]
     return [*graph_def.node, *inner]
 

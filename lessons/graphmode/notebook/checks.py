@@ -80,6 +80,9 @@ def hint(exercise: Any) -> None:
     except GraphmodeError as error:
         print(error)
         return
+    if not hints:
+        print(f"{name} has no hints. Read its statement again, and the check's message.")
+        return
     _hints_seen[name] += 1
     show_hints(name, list(hints[: _hints_seen[name]]), len(hints))
 

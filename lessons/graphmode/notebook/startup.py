@@ -20,6 +20,8 @@ def start(lesson: str) -> None:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if shell is not None:
         import_module("graphmode.explanations.notebook").install(shell)
+        # For an instructor's cell of cases, which needs no import.
+        shell.user_ns.setdefault("Case", import_module("graphmode.checking.exercise").Case)
     print(
         f"graphmode {__version__} · TensorFlow {runtime.tf2.__version__} · "
         f"Python {platform.python_version()} · running on the {runtime.chosen_device().upper()}"

@@ -61,7 +61,7 @@ def _load(source: Source, name: str) -> tuple[Exercise, list[Case], list[Case]]:
     lesson, course_exercises, course_keys, _ = source
     # Imported after the fork, so that no key is ever in the memory that a student inherits.
     key = import_module("graphmode_autograde.key").find_key(name, lesson, course_keys)
-    exercise = find_exercise(name, lesson, course_exercises)
+    exercise = key.exercise or find_exercise(name, lesson, course_exercises)
     return exercise, list(exercise.cases()), list(key.hidden_cases())
 
 
