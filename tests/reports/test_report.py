@@ -6,7 +6,7 @@ from bs4 import BeautifulSoup
 from playwright.sync_api import sync_playwright
 
 from browser.lab_window import BROWSER
-from course.term import HALVED, LESSON, filled, put, record, result, teach
+from course.term import ESSAY, HALVED, LESSON, filled, put, record, result, teach
 from graphmode.checking.verdict import Outcome, Verdict
 from graphmode_autograde.gradebook.students import Student, add_students
 from graphmode_autograde.grading.result import Result
@@ -103,3 +103,25 @@ def test_the_pages_open_alone_in_light_and_dark_and_fit_a_phone(taught, tmp_path
                 tab.emulate_media(color_scheme=scheme)
                 backgrounds.add(tab.evaluate("getComputedStyle(document.body).backgroundColor"))
             assert len(backgrounds) == 2
+
+
+def test_the_commonest_failure_is_listed_though_it_has_no_name(own_course):
+    def erring(line, name):
+        detail = f"line 2: {line}\nNameError: name '{name}' is not defined\nfor x = 2"
+        return Verdict("double", Outcome.ERROR, "it raised", detail=detail)
+
+    odd = Verdict("double", Outcome.FAILED, "it has another value", detail="expected 4, got 9")
+    both = replace(HALVED, mistakes=("not_doubled", "flipped"))
+    verdicts = [*(erring(f"return {n}", n) for n in "abc"), odd, HALVED, both]
+    for number in range(len(verdicts)):
+        put(own_course, f"s{number}", filled(own_course))
+    record(own_course, *(result(f"s{n}", each) for n, each in enumerate(verdicts)))
+    put(own_course, "s0", lesson=ESSAY)
+    assert teach(own_course.root, "report").code == 0
+    page = BeautifulSoup((own_course.root / "report.html").read_bytes(), "html.parser")
+    table = page.find("h3", string="What to teach again").find_next("table")
+    assert [words(row).partition(f" {LESSON}")[0] for row in table.select("tr:has(td)")] == [
+        "3 double : unnamed, it raised",
+        "2 double : not doubled",
+        "1 double : flipped",
+    ]

@@ -4,12 +4,11 @@ import copy
 from difflib import SequenceMatcher
 from typing import Any
 
-from nbconvert.preprocessors import TagRemovePreprocessor
 from nbformat.v4 import new_code_cell
 from nbgrader.preprocessors import ClearHiddenTests, ClearSolutions, ComputeChecksums, LockCells
 
 from graphmode.base.errors import GraphmodeError
-from graphmode.ipynb.layout import CASES_TAG
+from graphmode_autograde.cycle.generation import WithholdCases
 
 
 def check_source(exercise_id: str) -> str:
@@ -30,9 +29,7 @@ def released(source: Any) -> Any:
 
 
 def without_cases(source: Any) -> Any:
-    return TagRemovePreprocessor(remove_cell_tags={CASES_TAG}).preprocess(
-        copy.deepcopy(source), {}
-    )[0]
+    return WithholdCases().preprocess(copy.deepcopy(source), {})[0]
 
 
 def as_released(source: str) -> str:

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from nbconvert.preprocessors import TagRemovePreprocessor
 from nbformat import NotebookNode, ValidationError
 from nbgrader import utils
 from nbgrader.api import Gradebook, MissingEntry
@@ -23,7 +22,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 
 from graphmode.base.errors import GraphmodeError
 from graphmode.handin.exchange import SILENT
-from graphmode.ipynb.layout import CASES_TAG
+from graphmode.ipynb.layout import CASES_TAG, has_tag
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.course.materials import students_files
 from graphmode_autograde.course.two_cells import require_built
@@ -45,6 +44,12 @@ class Draft:
     folder: Path
     master: NotebookNode
     """What the gradebook must hold: the stubs, with the hidden tests still in place."""
+
+
+class WithholdCases(NbGraderPreprocessor):
+    def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        nb.cells = [cell for cell in nb.cells if not has_tag(cell, CASES_TAG)]
+        return nb, resources
 
 
 class _KeepMaster(NbGraderPreprocessor):
@@ -102,8 +107,7 @@ def draft(course: Course, lesson: str, staging: Path) -> Draft:
         for step in (*converter.preprocessors, _DropUnusedPictures)
     ]
     converter.files = students_files(course, lesson)
-    withheld = TagRemovePreprocessor(enabled=True, remove_cell_tags={CASES_TAG})
-    converter.preprocessors.insert(0, withheld)
+    converter.preprocessors.insert(0, WithholdCases)
     try:
         converter.start()
     except NbGraderException as error:

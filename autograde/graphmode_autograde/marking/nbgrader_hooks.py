@@ -4,7 +4,6 @@ from pathlib import Path
 
 from traitlets.config import Config
 
-from graphmode.ipynb.layout import CASES_TAG
 from graphmode_autograde.course.folder import gradebook_url
 from graphmode_autograde.course.materials import HELD_BACK
 
@@ -18,5 +17,5 @@ def configure(config: Config) -> None:
     # nbgrader puts the path into a URL as it is.
     if {"?", "%"}.intersection(str(directory.get("root", ""))):
         directory.setdefault("db_url", gradebook_url(Path(directory.root)))
-    config.GenerateAssignment.TagRemovePreprocessor.enabled = True
-    config.GenerateAssignment.TagRemovePreprocessor.remove_cell_tags = {CASES_TAG}
+    withheld = "graphmode_autograde.cycle.generation.WithholdCases"
+    config.GenerateAssignment.preprocessors.insert(0, withheld)

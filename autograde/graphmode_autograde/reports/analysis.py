@@ -1,5 +1,6 @@
 """What a class's grades on one lesson say: scores, pass rates and common mistakes."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -45,6 +46,12 @@ class CommonMistake:
     verdict: Verdict
     example: str
     """One student's answer that has the mistake."""
+    name: str = ""
+    """The mistake's, or a number for failures that no name fits and that behave alike."""
+
+    @property
+    def named(self) -> bool:
+        return self.name in self.verdict.mistakes
 
 
 @dataclass(frozen=True)
@@ -94,17 +101,12 @@ def summarise(course: Course, lesson: str, grades: Sequence[Grade]) -> LessonSum
     exercises, mistakes = [], []
     for part in parts:
         judged, section = verdicts[part.id], section_of(notebook, part.id)
-        makers = defaultdict(list)
-        for student, verdict in judged.items():
-            if verdict.mistake:
-                makers[verdict.mistake].append(student)
-        for students in makers.values():
-            example, student = _example(course, lesson, part, students)
-            mistakes.append(
-                CommonMistake(
-                    lesson, section, tuple(students), len(judged), judged[student], example
-                )
-            )
+        for name, students in _alike(judged, part).items():
+            # Whoever made this slip alone shows it best.
+            alone = [one for one in students if len(judged[one].mistakes) < 2] or students
+            example, student = _example(course, lesson, part, alone)
+            found = (tuple(students), len(judged), judged[student], example)
+            mistakes.append(CommonMistake(lesson, section, *found, name))
         exercises.append(_exercise(part, section, grades))
     return LessonSummary(
         lesson=lesson,
@@ -129,6 +131,21 @@ def _exercise(part: Part, section: str, grades: Sequence[Grade]) -> ExerciseSumm
         unnamed=sum(not verdict.mistake for verdict in failed if verdict),
         partly_right=len(answers) - len(whole),
     )
+
+
+def _alike(judged: Mapping[str, Verdict], part: Part) -> dict[str, list[str]]:
+    """The students who made each named mistake, and each group whose unnamed failures agree."""
+    named, unnamed = defaultdict(list), defaultdict(list)
+    for student, verdict in judged.items():
+        for name in verdict.mistakes:
+            named[name].append(student)
+        attempted = verdict.outcome not in (Outcome.PASSED, Outcome.NOT_ATTEMPTED)
+        if attempted and not (verdict.mistakes or part.manual):
+            # Without the student's own line, and the names of their ops and variables.
+            seen = re.sub(r"^line \d+: .*\n|'[^']*'|\{\{.*?\}\}", "", verdict.detail)
+            unnamed[verdict.summary, seen, verdict.actual].append(student)
+    groups = [students for students in unnamed.values() if len(students) > 1]
+    return {**named, **{str(number): group for number, group in enumerate(groups, 1)}}
 
 
 def _example(course: Course, lesson: str, part: Part, students: Sequence[str]) -> tuple[str, str]:
