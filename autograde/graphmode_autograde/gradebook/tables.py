@@ -13,7 +13,7 @@ from sqlalchemy import JSON, Boolean, Column, Connection, Float, Integer, Interv
 
 from graphmode.base.errors import GraphmodeError
 
-VERSION = 1
+VERSION = 2
 PATIENCE_SECONDS = 60
 
 
@@ -146,6 +146,9 @@ def _prepare(connection: Connection) -> None:
         for index in _INDEXES:
             index.create(connection, checkfirst=True)
         connection.execute(SCHEMA.insert().values(version=VERSION))
+    elif version < VERSION:
+        # Version 1's verdicts, in English, are read as they are. It could not read later ones.
+        connection.execute(SCHEMA.update().values(version=VERSION))
     elif version > VERSION:
         raise GraphmodeError("The gradebook was written by a newer graphmode. Upgrade graphmode.")
     connection.commit()

@@ -44,7 +44,8 @@ class Verdict:
     """Every mistake that was named. `mistake` is the first."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "mistakes", tuple(self.mistakes or filter(None, [self.mistake])))
+        names = self.mistakes if self.mistake in self.mistakes else filter(None, [self.mistake])
+        object.__setattr__(self, "mistakes", tuple(names))
         object.__setattr__(self, "outcome", Outcome(self.outcome))
 
     @property
