@@ -283,7 +283,7 @@ def test_students_are_updated_without_losing_fields_and_all_or_none(own_course):
 
 
 def test_a_newer_or_damaged_gradebook_is_refused(own_course):
-    sql(own_course, "update graphmode_schema set version = 2")
+    sql(own_course, "update graphmode_schema set version = 99")
     with pytest.raises(GraphmodeError, match="newer graphmode"):
         grades(own_course)
     (own_course.root / "gradebook.db").write_text("not a database " * 100)
