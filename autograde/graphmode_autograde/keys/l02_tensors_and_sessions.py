@@ -97,6 +97,30 @@ def default_after_the_block(left: Any, right: Any) -> Any:
     return tf.get_default_graph()
 
 
+@product_graph.wrong("swapped_factors")
+def right_times_left(left: Any, right: Any) -> Any:
+    with tf.Graph().as_default() as graph:
+        a = tf.constant(left, tf.float32, name="left")
+        tf.matmul(tf.constant(right, tf.float32, name="right"), a, name="product")
+    return graph
+
+
+@product_graph.wrong("entrywise_product dtype_inferred")
+def multiplied_as_integers(left: Any, right: Any) -> Any:
+    with tf.Graph().as_default() as graph:
+        a = tf.constant(left, name="left")
+        tf.multiply(a, tf.constant(right, a.dtype, name="right"), name="product")
+    return graph
+
+
+@product_graph.wrong("built_in_default_graph")
+def as_default_forgotten(left: Any, right: Any) -> Any:
+    with tf.Graph() as graph:
+        a = tf.constant(left, tf.float32, name="left")
+        tf.matmul(a, tf.constant(right, tf.float32, name="right"), name="product")
+    return graph
+
+
 op_outputs = Key("op_outputs")
 
 
@@ -163,6 +187,33 @@ def values_dropped(graph: Any, op_name: str) -> Any:
         sess.run(graph.get_operation_by_name(op_name).outputs)
 
 
+@op_outputs.wrong("graph_as_target")
+def graph_by_position(graph: Any, op_name: str) -> Any:
+    with tf.Session(graph) as sess:
+        return sess.run(graph.get_operation_by_name(op_name).outputs)
+
+
+@op_outputs.wrong("first_output_only list_left_out")
+def bare_output_zero(graph: Any, op_name: str) -> Any:
+    with tf.Session(graph=graph) as sess:
+        return sess.run(op_name + ":0")
+
+
+@op_outputs.wrong("last_output_only session_left_open")
+def overwritten_and_open(graph: Any, op_name: str) -> Any:
+    sess = tf.Session(graph=graph)
+    for tensor in graph.get_operation_by_name(op_name).outputs:
+        values = [sess.run(tensor)]
+    return values
+
+
+@op_outputs.wrong("session_closed_early")
+def run_after_the_block(graph: Any, op_name: str) -> Any:
+    with tf.Session(graph=graph) as sess:
+        tensors = graph.get_operation_by_name(op_name).outputs
+    return sess.run(tensors)
+
+
 call_with_session = Key("call_with_session")
 
 
@@ -214,6 +265,13 @@ def interactive(sess: Any, report: Answer) -> Any:
 @call_with_session.wrong("report_not_called")
 def function_fetched(sess: Any, report: Answer) -> Any:
     return sess.run(report)
+
+
+@call_with_session.wrong("report_called_again")
+def called_for_the_return(sess: Any, report: Answer) -> Any:
+    with sess.as_default():
+        report()
+        return report()
 
 
 record_runs = Key("record_runs")
@@ -295,6 +353,18 @@ def with_a_callable(sess: Any, tensors: dict[str, Tensor], rounds: int) -> Any:
     return {label: [row[label] for row in rows] for label in tensors}
 
 
+@record_runs.wrong("label_fetched")
+def keys_run(sess: Any, tensors: dict[str, Tensor], rounds: int) -> Any:
+    rows = [sess.run(list(tensors)) for _ in range(rounds)]
+    return dict(zip(tensors, map(list, zip(*rows, strict=True)), strict=True))
+
+
+@record_runs.wrong("rounds_miscounted")
+def counted_from_one(sess: Any, tensors: dict[str, Tensor], rounds: int) -> Any:
+    rows = [sess.run(tensors) for _ in range(1, rounds)]
+    return {label: [row[label] for row in rows] for label in tensors}
+
+
 product_across_graphs = Key("product_across_graphs")
 
 
@@ -358,3 +428,13 @@ def multiplied_eagerly(a: Tensor, b: Tensor) -> Any:
 def tensors_as_constants(a: Tensor, b: Tensor) -> Any:
     with tf.Session() as sess:
         return sess.run(tf.constant(a) @ tf.constant(b))
+
+
+@product_across_graphs.wrong("entrywise_product session_left_open")
+def star_and_open(a: Tensor, b: Tensor) -> Any:
+    return tf.Session(graph=a.graph).run(a) * tf.Session(graph=b.graph).run(b)
+
+
+@product_across_graphs.wrong("tensor_for_value")
+def straight_to_numpy(a: Tensor, b: Tensor) -> Any:
+    return np.dot(np.array(a), np.array(b))

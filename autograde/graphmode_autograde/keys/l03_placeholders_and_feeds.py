@@ -12,7 +12,7 @@ classifier_inputs = Key("classifier_inputs")
 
 @classifier_inputs.hidden
 def other_widths() -> list[Case]:
-    return [Case(f"{features} features", features=features) for features in (1, 20)]
+    return [Case(f"{features} features", features=features) for features in (1, 784)]
 
 
 @classifier_inputs.right
@@ -53,6 +53,26 @@ def as_in_reshape(features: int) -> Any:
     return tf.placeholder(tf.float32, [-1, features]), tf.placeholder(tf.int64, [-1])
 
 
+@classifier_inputs.wrong("labels_first")
+def labels_then_examples(features: int) -> Any:
+    return tf.placeholder(tf.int64, [None]), tf.placeholder(tf.float32, [None, features])
+
+
+@classifier_inputs.wrong("batch_axis_missing wrong_dtype")
+def one_example_in_int32(features: int) -> Any:
+    return tf.placeholder(tf.float32, [features]), tf.placeholder(tf.int32, [])
+
+
+@classifier_inputs.wrong("other_shape")
+def examples_in_columns(features: int) -> Any:
+    return tf.placeholder(tf.float32, [features, None]), tf.placeholder(tf.int64, [None])
+
+
+@classifier_inputs.wrong("shape_before_dtype")
+def as_in_zeros(features: int) -> Any:
+    return tf.placeholder([None, features], tf.float32), tf.placeholder([None], tf.int64)
+
+
 predict_in_batches = Key("predict_in_batches")
 
 
@@ -65,7 +85,7 @@ def other_divisions() -> list[Case]:
             weights=random_floats(8, 4, outputs),
             batch_size=size,
         )
-        for rows, size, outputs in ((23, 10, 1), (3, 1, 5))
+        for rows, size, outputs in ((23, 10, 1), (3, 1, 5), (2, 5, 2))
     ]
 
 
@@ -125,12 +145,49 @@ def split_by_count(sess: Any, x: Tensor, output: Tensor, data: Any, batch_size: 
     return np.vstack([sess.run(output, {x: batch}) for batch in batches])
 
 
+@predict_in_batches.wrong("batch_number_as_row last_batch_dropped")
+def numbers_of_full_batches(
+    sess: Any, x: Tensor, output: Tensor, data: Any, batch_size: int
+) -> Any:
+    numbers = range(len(data) // batch_size)
+    return np.vstack([sess.run(output, {x: data[i : i + batch_size]}) for i in numbers])
+
+
+@predict_in_batches.wrong("slice_ends_at_size")
+def size_as_the_end(sess: Any, x: Tensor, output: Tensor, data: Any, batch_size: int) -> Any:
+    starts = range(0, len(data), batch_size)
+    return np.vstack([sess.run(output, {x: data[i:batch_size]}) for i in starts])
+
+
+@predict_in_batches.wrong("one_batch_only")
+def result_overwritten(sess: Any, x: Tensor, output: Tensor, data: Any, batch_size: int) -> Any:
+    for i in range(0, len(data), batch_size):
+        result = sess.run(output, {x: data[i : i + batch_size]})
+    return result
+
+
+@predict_in_batches.wrong("result_flattened")
+def appended_without_an_axis(
+    sess: Any, x: Tensor, output: Tensor, data: Any, batch_size: int
+) -> Any:
+    result = np.array([])
+    for i in range(0, len(data), batch_size):
+        result = np.append(result, sess.run(output, {x: data[i : i + batch_size]}))
+    return result
+
+
+@predict_in_batches.wrong("no_default_session")
+def evaluated(sess: Any, x: Tensor, output: Tensor, data: Any, batch_size: int) -> Any:
+    starts = range(0, len(data), batch_size)
+    return np.vstack([output.eval({x: data[i : i + batch_size]}) for i in starts])
+
+
 with_ones_column = Key("with_ones_column")
 
 
 @with_ones_column.hidden
 def other_matrices() -> list[Case]:
-    return [Case(f"shape {size}", x=random_floats(9, *size)) for size in ([1, 6], [7, 1])]
+    return [Case(f"shape {size}", x=random_floats(9, *size)) for size in ([1, 1], [7, 1])]
 
 
 @with_ones_column.right
@@ -187,6 +244,16 @@ def cut_by_a_dynamic_size(x: Tensor) -> Tensor:
 @with_ones_column.wrong("minus_one_for_batch")
 def minus_one_rows(x: Tensor) -> Tensor:
     return tf.concat([tf.ones([-1, 1]), x], 1)
+
+
+@with_ones_column.wrong("zeros_for_ones ones_last")
+def padded_behind(x: Tensor) -> Tensor:
+    return tf.pad(x, [[0, 0], [0, 1]])
+
+
+@with_ones_column.wrong("concat_without_list")
+def two_arguments(x: Tensor) -> Tensor:
+    return tf.concat(tf.ones([tf.shape(x)[0], 1]), x, axis=1)
 
 
 output_without_feature = Key("output_without_feature")
@@ -255,6 +322,49 @@ def zeros_fed(sess: Any, x: Tensor, features: Tensor, output: Tensor, data: Any,
     return sess.run(output, {x: data, features: np.zeros((len(data), features.shape[1]))})
 
 
+@output_without_feature.wrong("several_features_silenced")
+def to_the_end(sess: Any, x: Tensor, features: Tensor, output: Tensor, data: Any, i: int) -> Any:
+    values = sess.run(features, {x: data})
+    values[:, i:] = 0
+    return sess.run(output, {x: data, features: values})
+
+
+@output_without_feature.wrong("row_for_column placeholder_not_fed")
+def row_and_no_x(sess: Any, x: Tensor, features: Tensor, output: Tensor, data: Any, i: int) -> Any:
+    values = sess.run(features, {x: data})
+    values[i] = 0
+    return sess.run(output, {features: values})
+
+
+@output_without_feature.wrong("other_features_silenced")
+def mask_inverted(sess: Any, x: Tensor, features: Tensor, output: Tensor, data: Any, i: int) -> Any:
+    values = sess.run(features, {x: data}) * np.eye(features.shape[1])[i]
+    return sess.run(output, {x: data, features: values})
+
+
+@output_without_feature.wrong("output_silenced")
+def zeroed_too_late(
+    sess: Any, x: Tensor, features: Tensor, output: Tensor, data: Any, i: int
+) -> Any:
+    values = sess.run(output, {x: data})
+    values[:, i] = 0
+    return values
+
+
+@output_without_feature.wrong("features_returned")
+def one_run_only(sess: Any, x: Tensor, features: Tensor, output: Tensor, data: Any, i: int) -> Any:
+    values = sess.run(features, {x: data})
+    values[:, i] = 0
+    return values
+
+
+@output_without_feature.wrong("feed_shape")
+def column_deleted(
+    sess: Any, x: Tensor, features: Tensor, output: Tensor, data: Any, i: int
+) -> Any:
+    return sess.run(output, {x: data, features: np.delete(sess.run(features, {x: data}), i, 1)})
+
+
 mean_squared_error = Key("mean_squared_error")
 
 
@@ -308,7 +418,7 @@ def reshaped_to_four(predictions: Tensor, targets: Tensor) -> Tensor:
     return tf.reduce_mean(tf.square(tf.reshape(predictions, [4]) - targets))
 
 
-@mean_squared_error.wrong("broadcast_to_square")
+@mean_squared_error.wrong("broadcast_to_square fixed_batch_size")
 def unrepaired(predictions: Tensor, targets: Tensor) -> Tensor:
     return tf.reduce_sum(tf.square(predictions - targets)) / 32
 
@@ -318,7 +428,7 @@ def vector_transposed(predictions: Tensor, targets: Tensor) -> Tensor:
     return tf.reduce_mean(tf.squared_difference(predictions, tf.transpose(targets)))
 
 
-@mean_squared_error.wrong("broadcast_to_square")
+@mean_squared_error.wrong("broadcast_to_square not_reduced_to_scalar")
 def last_axis_as_in_keras(predictions: Tensor, targets: Tensor) -> Tensor:
     return tf.reduce_mean(tf.square(predictions - targets), axis=-1)
 
@@ -362,3 +472,8 @@ def half_the_gradient(predictions: Tensor, targets: Tensor) -> Tensor:
 @mean_squared_error.wrong("first_prediction_only")
 def row_taken_for_column(predictions: Tensor, targets: Tensor) -> Tensor:
     return tf.reduce_mean(tf.square(predictions[0] - targets))
+
+
+@mean_squared_error.wrong("not_squared")
+def plain_mean(predictions: Tensor, targets: Tensor) -> Tensor:
+    return tf.reduce_mean(predictions[:, 0] - targets)

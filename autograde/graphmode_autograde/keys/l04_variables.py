@@ -66,6 +66,22 @@ def clipped_normal(inputs: int, units: int, stddev: float) -> Any:
     return tf.Variable(start), tf.Variable(tf.fill([units], 0.1))
 
 
+@layer_variables.wrong("not_truncated stddev_ignored")
+def standard_normal(inputs: int, units: int, stddev: float) -> Any:
+    return tf.Variable(tf.random_normal([inputs, units])), tf.Variable([0.1] * units)
+
+
+@layer_variables.wrong("biases_start_elsewhere")
+def zero_biases(inputs: int, units: int, stddev: float) -> Any:
+    weights = tf.Variable(tf.truncated_normal([inputs, units], stddev=stddev))
+    return weights, tf.Variable(tf.zeros([units]))
+
+
+@layer_variables.wrong("variable_shape")
+def one_bias(inputs: int, units: int, stddev: float) -> Any:
+    return tf.Variable(tf.truncated_normal([inputs, units], stddev=stddev)), tf.Variable(0.1)
+
+
 scaled_twin = Key("scaled_twin")
 
 
@@ -125,6 +141,13 @@ def scaled_by_an_assignment(source: Tensor, factor: float) -> Tensor:
 def assignment_returned(source: Tensor, factor: float) -> Tensor:
     twin = tf.Variable(source.initial_value)
     return twin.assign(factor * twin)
+
+
+@scaled_twin.wrong("starts_at_zero")
+def filled_afterwards(source: Tensor, factor: float) -> Tensor:
+    twin = tf.Variable(tf.zeros(source.shape))
+    twin.assign(factor * source)
+    return twin
 
 
 streaming_mean = Key("streaming_mean")
@@ -200,6 +223,32 @@ def overwritten(x: Tensor) -> Any:
 def integer_total(x: Tensor) -> Any:
     total, count = tf.Variable(0), tf.Variable(0)
     return total / count, [total.assign_add(tf.reduce_sum(x)), count.assign_add(tf.size(x))]
+
+
+@streaming_mean.wrong("means_added")
+def mean_for_the_sum(x: Tensor) -> Any:
+    total, count = tf.Variable(0.0), tf.Variable(0.0)
+    size = tf.cast(tf.size(x), tf.float32)
+    return total / count, [total.assign_add(tf.reduce_mean(x)), count.assign_add(size)]
+
+
+@streaming_mean.wrong("batches_counted")
+def one_for_each_batch(x: Tensor) -> Any:
+    total, count = tf.Variable(0.0), tf.Variable(0.0)
+    return total / count, [total.assign_add(tf.reduce_sum(x)), count.assign_add(1.0)]
+
+
+@streaming_mean.wrong("one_sum_replaced")
+def count_assigned(x: Tensor) -> Any:
+    total, count = tf.Variable(0.0), tf.Variable(0.0)
+    size = tf.cast(tf.size(x), tf.float32)
+    return total / count, [total.assign_add(tf.reduce_sum(x)), count.assign(size)]
+
+
+@streaming_mean.wrong("static_batch_size")
+def size_from_the_shape(x: Tensor) -> Any:
+    total, count = tf.Variable(0.0), tf.Variable(0.0)
+    return total / count, [total.assign_add(tf.reduce_sum(x)), count.assign_add(x.shape[0])]
 
 
 variable_history = Key("variable_history")
@@ -282,6 +331,32 @@ def variable_itself_recorded(variable: Tensor, update: Tensor, steps: int) -> An
     with tf.Session() as sess:
         sess.run(tf.global_variables_initializer())
         return [sess.run(update) or variable for _ in range(steps)]
+
+
+@variable_history.wrong("initialised_twice one_step_behind")
+def left_as_given(variable: Tensor, update: Tensor, steps: int) -> Any:
+    history = []
+    for _ in range(steps):
+        with tf.Session() as sess:
+            sess.run(tf.global_variables_initializer())
+            history.append(sess.run([variable, update])[0])
+    return history
+
+
+@variable_history.wrong("start_recorded")
+def from_the_start(variable: Tensor, update: Tensor, steps: int) -> Any:
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        return [sess.run(variable), *(sess.run(update) or sess.run(variable) for _ in range(steps))]
+
+
+@variable_history.wrong("last_value_only")
+def read_after_the_loop(variable: Tensor, update: Tensor, steps: int) -> Any:
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        for _ in range(steps):
+            sess.run(update)
+        return [sess.run(variable)]
 
 
 try_weights = Key("try_weights")
@@ -392,3 +467,21 @@ def in_a_spare_session(sess: Any, weights: Tensor, output: Tensor, candidates: A
             weights.load(candidate, spare)
             results.append(spare.run(output))
     return results
+
+
+@try_weights.wrong("one_candidate_behind not_put_back")
+def fetched_then_stored(sess: Any, weights: Tensor, output: Tensor, candidates: Any) -> Any:
+    results = []
+    for candidate in candidates:
+        results.append(sess.run(output))
+        sess.run(weights.assign(candidate))
+    return results
+
+
+@try_weights.wrong("no_default_session")
+def loaded_with_no_session(sess: Any, weights: Tensor, output: Tensor, candidates: Any) -> Any:
+    results = []
+    for candidate in [*candidates, sess.run(weights)]:
+        weights.load(candidate)
+        results.append(sess.run(output))
+    return results[:-1]

@@ -7,8 +7,8 @@ scoped_offset = Key("scoped_offset")
 
 
 @scoped_offset.hidden
-def deeper_scopes() -> list[Case]:
-    return [Case("a nested caller", x=random_floats(11, 3, 6), scope="centre", outer="net/block")]
+def other_scopes() -> list[Case]:
+    return [Case("no outer scope", x=random_floats(11, 3, 6), scope="centre", outer="")]
 
 
 @scoped_offset.right
@@ -70,12 +70,43 @@ def shape_and_value(x: Tensor, scope: str) -> Tensor:
         return x + tf.get_variable("offset", x.shape[1:], initializer=tf.zeros(x.shape[1:]))
 
 
+@scoped_offset.wrong("start_not_zero")
+def ones_to_begin_with(x: Tensor, scope: str) -> Tensor:
+    with tf.variable_scope(scope):
+        return x + tf.get_variable("offset", initializer=tf.ones(x.shape[1:]))
+
+
+@scoped_offset.wrong("offset_unused")
+def made_and_forgotten(x: Tensor, scope: str) -> Tensor:
+    with tf.variable_scope(scope):
+        tf.get_variable("offset", x.shape[1:], initializer=tf.zeros_initializer())
+    return x
+
+
+@scoped_offset.wrong("offset_returned default_initialiser")
+def variable_alone(x: Tensor, scope: str) -> Tensor:
+    with tf.variable_scope(scope):
+        return tf.get_variable("offset", x.shape[1:])
+
+
+@scoped_offset.wrong("other_name")
+def scope_in_quotes(x: Tensor, scope: str) -> Tensor:
+    with tf.variable_scope("scope"):
+        return x + tf.get_variable("offset", x.shape[1:], initializer=tf.zeros_initializer())
+
+
+@scoped_offset.wrong("size_not_static")
+def recipe_alone(x: Tensor, scope: str) -> Tensor:
+    with tf.variable_scope(scope):
+        return x + tf.get_variable("offset", initializer=tf.zeros_initializer())
+
+
 existing_variable = Key("existing_variable")
 
 
 @existing_variable.hidden
 def other_names() -> list[Case]:
-    return [Case("a nested scope", scope="block/dense", name="kernel", outer="net", shape=[3, 2])]
+    return [Case("a nested scope", scope="block/dense", name="kernel", outer="", shape=[])]
 
 
 @existing_variable.right
@@ -139,23 +170,30 @@ def taken_for_a_scalar(scope: str, name: str) -> Tensor:
         return tf.get_variable(name, [])
 
 
+@existing_variable.wrong("reuse_as_argument")
+def flag_on_the_call(scope: str, name: str) -> Tensor:
+    with tf.variable_scope(scope):
+        return tf.get_variable(name, reuse=True)
+
+
+@existing_variable.wrong("other_error")
+def from_a_dict(scope: str, name: str) -> Tensor:
+    by_name = {v.op.name: v for v in tf.global_variables()}
+    return by_name[f"{tf.get_variable_scope().name}/{scope}/{name}".lstrip("/")]
+
+
+@existing_variable.wrong("namesake_found missing_not_refused")
+def loose_search(scope: str, name: str) -> Tensor:
+    return next((v for v in tf.global_variables() if f"{scope}/{name}" in v.name), None)
+
+
 shared_dense = Key("shared_dense")
 
 
 @shared_dense.hidden
 def other_layers() -> list[Case]:
-    return [
-        Case(
-            f"{columns} columns and {units} units",
-            first=random_floats(12, 1, columns),
-            second=random_floats(13, 6, columns),
-            units=units,
-            scope=scope,
-            other=f"{scope}_b",
-            outer=outer,
-        )
-        for outer, scope, columns, units in (("net/tower", "fc", 4, 4), ("", "head/out", 7, 1))
-    ]
+    inputs = {"first": random_floats(12, 1, 7), "second": random_floats(13, 6, 7)}
+    return [Case("one unit", **inputs, units=1, scope="head/out", other="head/out_b", outer="")]
 
 
 @shared_dense.right
@@ -265,13 +303,24 @@ def opened_at_the_root(x: Tensor, units: int, scope: str) -> Tensor:
         return x @ weights + tf.get_variable("biases", [units])
 
 
+@shared_dense.wrong("activation_added not_trainable")
+def rectified_and_frozen(x: Tensor, units: int, scope: str) -> Tensor:
+    with tf.variable_scope(scope, reuse=tf.AUTO_REUSE):
+        weights = tf.get_variable("weights", [x.shape[1], units])
+        return tf.nn.relu(x @ weights + tf.get_variable("biases", [units], trainable=False))
+
+
 twin_distance = Key("twin_distance")
 
 
 @twin_distance.hidden
 def other_pairs() -> list[Case]:
     left, right = random_floats(14, 5, 2), random_floats(15, 5, 2)
-    return [Case("a wider encoder", left=left, right=right, units=6, outer="net/pair")]
+    pairs = {"left": left[:1], "right": right[:1]}
+    return [
+        Case("a wider encoder", left=left, right=right, units=6, outer=""),
+        Case("a single pair", **pairs, units=6, outer=""),
+    ]
 
 
 @twin_distance.right
@@ -338,6 +387,12 @@ def encoded_once(left: Tensor, right: Tensor, encode: Answer) -> Tensor:
 def axis_dropped(left: Tensor, right: Tensor, encode: Answer) -> Tensor:
     with tf.variable_scope("encoder", reuse=tf.AUTO_REUSE):
         return tf.reduce_sum(tf.square(encode(left) - encode(right)))
+
+
+@twin_distance.wrong("one_side_twice")
+def left_twice(left: Tensor, right: Tensor, encode: Answer) -> Tensor:
+    with tf.variable_scope("encoder", reuse=tf.AUTO_REUSE):
+        return tf.reduce_sum(tf.square(encode(left) - encode(left)), axis=1)
 
 
 add_task_head = Key("add_task_head")

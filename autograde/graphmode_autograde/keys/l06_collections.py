@@ -53,6 +53,24 @@ def only_with_a_shape() -> Any:
     return sum(np.prod(v.shape) for v in tf.trainable_variables() if len(v.shape))
 
 
+@parameter_count.wrong("one_variable_only")
+def total_overwritten() -> Any:
+    total = 0
+    for v in tf.trainable_variables():
+        total = v.shape.num_elements()
+    return total
+
+
+@parameter_count.wrong("global_for_trainable sizes_added")
+def all_sizes_added() -> Any:
+    return sum(sum(v.shape) for v in tf.global_variables())
+
+
+@parameter_count.wrong("rank_assumed")
+def rows_times_columns() -> Any:
+    return sum(v.shape[0] * v.shape[1] for v in tf.trainable_variables())
+
+
 grouped_variable = Key("grouped_variable")
 
 
@@ -99,6 +117,18 @@ def appended_to_a_copy(name: str, shape: list[int], group: str) -> Tensor:
 def plain_variable(name: str, shape: list[int], group: str) -> Tensor:
     keys = [group, tf.GraphKeys.GLOBAL_VARIABLES]
     return tf.Variable(tf.zeros(shape), name=name, collections=keys)
+
+
+@grouped_variable.wrong("not_trainable listed_twice")
+def frozen_and_added(name: str, shape: list[int], group: str) -> Tensor:
+    variable = tf.get_variable(name, shape, trainable=False)
+    tf.add_to_collection(group, variable)
+    return variable
+
+
+@grouped_variable.wrong("keys_not_listed")
+def bare_key(name: str, shape: list[int], group: str) -> Tensor:
+    return tf.get_variable(name, shape, collections=group)
 
 
 collection_total = Key("collection_total")
@@ -171,6 +201,14 @@ def as_a_set(key: str) -> Any:
     return tf.reduce_sum(list(dict.fromkeys(tf.get_collection(key))))
 
 
+@collection_total.wrong("one_term_only python_zero")
+def last_term(key: str) -> Any:
+    total = 0.0
+    for term in tf.get_collection(key):
+        total = term
+    return total
+
+
 variables_in = Key("variables_in")
 
 
@@ -200,7 +238,7 @@ def part_by_part(scope: str) -> Any:
     return [v for v in trainable if v.op.name.split("/")[:-1][: len(parts)] == parts]
 
 
-@variables_in.wrong("prefix_match")
+@variables_in.wrong("prefix_match scope_as_pattern")
 def no_slash(scope: str) -> Any:
     return tf.trainable_variables(scope)
 
@@ -238,6 +276,11 @@ def names_only(scope: str) -> Any:
 @variables_in.wrong()
 def in_either_case(scope: str) -> Any:
     return [v for v in tf.trainable_variables() if v.name.lower().startswith(scope.lower() + "/")]
+
+
+@variables_in.wrong("matched_anywhere prefix_match")
+def scope_in_the_name(scope: str) -> Any:
+    return [v for v in tf.trainable_variables() if scope in v.name]
 
 
 copy_scope = Key("copy_scope")
@@ -317,3 +360,25 @@ def replaced_everywhere(source: str, target: str) -> Any:
     known = {v.name: v for v in tf.global_variables()}
     inside = [name for name in known if name.startswith(source + "/")]
     return [known[name.replace(source, target)].assign(known[name]) for name in inside]
+
+
+@copy_scope.wrong("changed_outside_target")
+def filter_as_a_pattern(source: str, target: str) -> Any:
+    def under(scope: str) -> list[Tensor]:
+        return sorted(tf.global_variables(scope + "/"), key=lambda v: v.name)
+
+    return [t.assign(s) for s, t in zip(under(source), under(target), strict=True)]
+
+
+@copy_scope.wrong("prefix_match")
+def slash_forgotten(source: str, target: str) -> Any:
+    known = {v.name: v for v in tf.global_variables()}
+    inner = [name[len(source) :] for name in known if name.startswith(source)]
+    return [known[target + name].assign(known[source + name]) for name in inner]
+
+
+@copy_scope.wrong("output_number_in_name")
+def looked_up_by_tensor_name(source: str, target: str) -> Any:
+    inside = [v for v in tf.global_variables() if v.name.startswith(source + "/")]
+    with tf.variable_scope(target, reuse=True):
+        return [tf.get_variable(v.name[len(source) + 1 :]).assign(v) for v in inside]

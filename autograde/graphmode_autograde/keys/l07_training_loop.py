@@ -71,6 +71,23 @@ def always_from_the_start(loss: Tensor, variables: list[Tensor], learning_rate: 
     return [v.assign(v.initial_value - learning_rate * tf.gradients(loss, v)[0]) for v in variables]
 
 
+@descent_step.wrong("uphill one_variable_only")
+def first_added(loss: Tensor, variables: list[Tensor], learning_rate: float) -> Any:
+    return variables[0].assign_add(learning_rate * tf.gradients(loss, variables)[0])
+
+
+@descent_step.wrong("gradient_list")
+def list_scaled(loss: Tensor, variables: list[Tensor], learning_rate: float) -> Any:
+    return [v.assign_sub(learning_rate * tf.gradients(loss, v)) for v in variables]
+
+
+@descent_step.wrong("python_assignment")
+def augmented_assignment(loss: Tensor, variables: list[Tensor], learning_rate: float) -> Any:
+    for v, slope in zip(variables, tf.gradients(loss, variables), strict=True):
+        v -= learning_rate * slope
+    return variables
+
+
 counted_step = Key("counted_step")
 
 
@@ -140,6 +157,24 @@ def assignment_as_the_counter(losses: Tensor, learning_rate: float) -> Any:
 def fixed_batch_size(losses: Tensor, learning_rate: float) -> Any:
     step = tf.train.get_or_create_global_step()
     return tf.train.GradientDescentOptimizer(learning_rate / 5).minimize(losses, step), step
+
+
+@counted_step.wrong("vector_loss step_not_counted")
+def one_fault_mended(losses: Tensor, learning_rate: float) -> Any:
+    step = tf.Variable(0, trainable=False)
+    return tf.train.GradientDescentOptimizer(learning_rate).minimize(losses), step
+
+
+@counted_step.wrong("counted_from_one")
+def starting_at_one(losses: Tensor, learning_rate: float) -> Any:
+    step, loss = tf.Variable(1, trainable=False), tf.reduce_mean(losses)
+    return tf.train.GradientDescentOptimizer(learning_rate).minimize(loss, step), step
+
+
+@counted_step.wrong("step_not_a_variable")
+def never_made(losses: Tensor, learning_rate: float) -> Any:
+    step, loss = tf.train.get_global_step(), tf.reduce_mean(losses)
+    return tf.train.GradientDescentOptimizer(learning_rate).minimize(loss, step), step
 
 
 minibatches = Key("minibatches")
@@ -223,6 +258,25 @@ def global_randomness(x: Any, y: Any, batch_size: int, rng: Any) -> Any:
 @minibatches.wrong("spread_evenly")
 def equal_shares(x: Any, y: Any, batch_size: int, rng: Any) -> Any:
     hands = np.array_split(rng.permutation(len(x)), -(-len(x) // batch_size))
+    return [(x[rows], y[rows]) for rows in hands]
+
+
+@minibatches.wrong("examples_missing")
+def first_batch_only(x: Any, y: Any, batch_size: int, rng: Any) -> Any:
+    rows = rng.permutation(len(x))[:batch_size]
+    return [(x[rows], y[rows])]
+
+
+@minibatches.wrong("other_sizes rng_ignored")
+def remainder_first(x: Any, y: Any, batch_size: int, rng: Any) -> Any:
+    cuts = range(len(x) % batch_size or batch_size, len(x), batch_size)
+    return [(x[rows], y[rows]) for rows in np.split(np.random.permutation(len(x)), cuts)]
+
+
+@minibatches.wrong("shuffle_gives_none")
+def result_of_shuffle(x: Any, y: Any, batch_size: int, rng: Any) -> Any:
+    order = rng.shuffle(np.arange(len(x)))
+    hands = [order[i : i + batch_size] for i in range(0, len(x), batch_size)]
     return [(x[rows], y[rows]) for rows in hands]
 
 
@@ -324,6 +378,24 @@ def added_for_assigned(loss: Tensor, learning_rate: float, momentum: float) -> A
     for w, slope in zip(variables, tf.gradients(loss, variables), strict=True):
         v = tf.Variable(tf.zeros(w.shape), trainable=False)
         updates.append(w.assign_sub(learning_rate * v.assign_add(momentum * v + slope)))
+    return updates
+
+
+@momentum_step.wrong("rate_twice")
+def rate_in_both(loss: Tensor, learning_rate: float, momentum: float) -> Any:
+    variables, updates = tf.trainable_variables(), []
+    for w, slope in zip(variables, tf.gradients(loss, variables), strict=True):
+        v = tf.Variable(tf.zeros(w.shape), trainable=False)
+        updates.append(w.assign_sub(learning_rate * v.assign(momentum * v + learning_rate * slope)))
+    return updates
+
+
+@momentum_step.wrong("momentum_ignored trainable_velocity")
+def gradients_summed(loss: Tensor, learning_rate: float, momentum: float) -> Any:
+    variables, updates = tf.trainable_variables(), []
+    for w, slope in zip(variables, tf.gradients(loss, variables), strict=True):
+        v = tf.Variable(tf.zeros(w.shape))
+        updates.append(w.assign_sub(learning_rate * v.assign_add(slope)))
     return updates
 
 
@@ -471,3 +543,35 @@ def never_closed(x: Any, y: Any, steps: int, learning_rate: float) -> Any:
         for _ in range(steps):
             sess.run(train_op)
         return sess.run([w, b])
+
+
+@fit_line.wrong("never_trained")
+def only_the_loss_run(x: Any, y: Any, steps: int, learning_rate: float) -> Any:
+    with tf.Graph().as_default(), tf.Session() as sess:
+        w, b = tf.Variable(0.0), tf.Variable(0.0)
+        loss = tf.reduce_mean(tf.square(w * x + b - y))
+        tf.train.AdamOptimizer(learning_rate).minimize(loss)
+        sess.run(tf.global_variables_initializer())
+        for _ in range(steps):
+            sess.run(loss)
+        return sess.run([w, b])
+
+
+@fit_line.wrong("intercept_first one_step_short")
+def turned_round_and_short(x: Any, y: Any, steps: int, learning_rate: float) -> Any:
+    with tf.Graph().as_default(), tf.Session() as sess:
+        w, b = tf.Variable(0.0), tf.Variable(0.0)
+        loss = tf.reduce_mean(tf.square(w * x + b - y))
+        train_op = tf.train.AdamOptimizer(learning_rate).minimize(loss)
+        sess.run(tf.global_variables_initializer())
+        for _ in range(1, steps):
+            sess.run(train_op)
+        return sess.run([b, w])
+
+
+@fit_line.wrong("not_initialised")
+def loss_before_the_initialiser(x: Any, y: Any, steps: int, learning_rate: float) -> Any:
+    with tf.Graph().as_default(), tf.Session() as sess:
+        w, b = tf.Variable(0.0), tf.Variable(0.0)
+        loss = tf.reduce_mean(tf.square(w * x + b - y))
+        return sess.run([loss, w, b])[1:]

@@ -252,16 +252,28 @@ def always_l2(x: Tensor, units: int, regularizer: Any) -> Tensor:
     return x @ w + tf.get_variable("biases", [units])
 
 
-@penalised_linear.wrong("penalty_in_output")
+@penalised_linear.wrong("penalty_in_output penalty_not_collected")
 def added_to_the_output(x: Tensor, units: int, regularizer: Any) -> Tensor:
     w = tf.get_variable("weights", [x.shape[1], units])
     return x @ w + tf.get_variable("biases", [units]) + regularizer(w)
 
 
-@penalised_linear.wrong()
+@penalised_linear.wrong("biases_unused")
 def zero_biases_unused(x: Tensor, units: int, regularizer: Any) -> Tensor:
     tf.get_variable("biases", [units], initializer=tf.zeros_initializer())
     return x @ tf.get_variable("weights", [x.shape[1], units], regularizer=regularizer)
+
+
+@penalised_linear.wrong("other_variables")
+def short_names(x: Tensor, units: int, regularizer: Any) -> Tensor:
+    w = tf.get_variable("w", [x.shape[1], units], regularizer=regularizer)
+    return x @ w + tf.get_variable("b", [units])
+
+
+@penalised_linear.wrong("size_not_static")
+def rows_for_columns(x: Tensor, units: int, regularizer: Any) -> Tensor:
+    w = tf.get_variable("weights", [x.shape[0], units], regularizer=regularizer)
+    return x @ w + tf.get_variable("biases", [units])
 
 
 regularized_step = Key("regularized_step")
@@ -353,7 +365,7 @@ def descent_on_the_penalty(data_loss: Tensor, learning_rate: float, decay: float
     return [shrink_op, tf.train.AdamOptimizer(learning_rate).minimize(data_loss)]
 
 
-@adam_with_decay.wrong("l2_under_adam")
+@adam_with_decay.wrong("l2_under_adam nothing_shrinks")
 def penalty_in_the_loss(data_loss: Tensor, learning_rate: float, decay: float) -> Any:
     penalty = decay * sum(tf.nn.l2_loss(v) for v in tf.trainable_variables() if len(v.shape) > 1)
     return tf.no_op(), tf.train.AdamOptimizer(learning_rate).minimize(data_loss + penalty)
@@ -408,3 +420,9 @@ def adam_first(data_loss: Tensor, learning_rate: float, decay: float) -> Any:
 @elastic_regularizer.wrong("l2_part_halved")
 def half_of_l2_loss_again(l1_scale: float, l2_scale: float) -> Any:
     return lambda w: l1_scale * tf.reduce_sum(tf.abs(w)) + l2_scale * tf.nn.l2_loss(w) / 2
+
+
+@adam_with_decay.wrong("fraction_kept biases_penalised")
+def new_values_subtracted(data_loss: Tensor, learning_rate: float, decay: float) -> Any:
+    shrink_op = [v.assign_sub(v * (1 - learning_rate * decay)) for v in tf.trainable_variables()]
+    return shrink_op, tf.train.AdamOptimizer(learning_rate).minimize(data_loss)

@@ -48,7 +48,11 @@ def observe(exercise: Exercise, answer: Any, case: Case, *, echo: bool = False) 
     except BaseException as error:
         if _is_stub(error):
             return Verdict(exercise.id, Outcome.NOT_ATTEMPTED, "not attempted yet")
-        return from_error(exercise, error, case, "calling your function raised an error")
+        verdict = from_error(exercise, error, case, "calling your function raised an error")
+        # A session that failed to open complains when it is freed, so that happens here.
+        with _muted(False):
+            traceback.clear_frames(error.__traceback__)
+        return verdict
 
 
 def _is_stub(error: BaseException) -> bool:

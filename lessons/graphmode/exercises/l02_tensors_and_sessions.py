@@ -1,45 +1,58 @@
 """Checks for lesson 02: graphs, tensor names and sessions."""
 
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from graphmode.base.tensorflow_private import default_session, eager_mode
 from graphmode.checking.subjects.session_use import (
-    require_still_open,
+    Reported,
+    lent_session,
     require_values,
 )
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
     RunnableGraph,
     Tensor,
     as_numbers,
+    describe_shape,
     expect_close,
     is_close,
+    note_flaw,
     say,
     tf,
     watch_sessions,
 )
 
 
-class ProductGraph(Exercise):
-    points = 2
+def _product(dial: Dial, left: Any, right: Any) -> Any:
+    left, right = dial([left, right], swapped_factors=[right, left])
+    return dial(partial(np.tensordot, axes=1), entrywise_product=np.multiply)(left, right)
+
+
+class ProductGraph(Dialled):
+    points, what, reported = 2, "`product`", True
 
     def cases(self) -> list[Case]:
+        left, right = [[1, 2], [3, 4]], np.array([[0, 1], [2, -1]])
         return [
-            Case("two 2×2 lists of integers", left=[[1, 2], [3, 4]], right=[[0, 1], [2, -1]]),
+            Case("a 2×2 list and a 2×2 array of integers", left=left, right=right),
             Case(
-                "a float64 array of shape [1, 3] and an integer one of shape [3, 2]",
-                left=np.array([[0.5, 2, -1]]),
-                right=np.arange(6).reshape(3, 2),
+                "a float64 array and a list of floats", left=np.eye(1, 2) / 2, right=[[4.0], [-1]]
             ),
-            Case("two lists of floats", left=[[0.5], [2.0]], right=[[4.0, -1.0]]),
         ]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> dict[str, Any]:
+        # Whole numbers, which a constant of the wrong type takes unchanged.
+        return {"feeds": [chance.integers(-9, 10, np.shape(m)) for m in (case.left, case.right)]}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         callers = tf.get_default_graph()
@@ -48,41 +61,40 @@ class ProductGraph(Exercise):
             raise Failed("built_in_default_graph")
         if made is callers:
             raise Failed("callers_graph_returned")
-        if made is None:
-            raise Failed("no_return")
         if not isinstance(made, tf.Graph):
-            raise Failed("graph_not_returned", say("its type is {}", type(made).__name__))
+            why = "no_return" if made is None else "graph_not_returned"
+            raise Failed(why, say("its type is {}", type(made).__name__))
         outputs = {op.name: op.outputs[0] for op in made.get_operations() if op.outputs}
         wanted = ("left", "right", "product")
         if missing := [name for name in wanted if name not in outputs]:
-            raise Failed(
-                "op_not_named", say("there is no {!r} among {}", missing[0], list(outputs))
-            )
+            raise Failed("op_not_named", say("there is no {!r} among {}", missing[0], [*outputs]))
         return Evidence(**{name: outputs[name] for name in wanted})
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        left, right = np.array(case.left), np.array(case.right)
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         for name in ("left", "right"):
             if graph[name].dtype != "float32":
-                raise Failed("dtype_inferred", say("{} is {}", name, graph[name].dtype))
+                note_flaw("dtype_inferred", say("{} is {}", name, graph[name].dtype))
             if not graph.depends_on("product", name):
                 raise Failed("multiplied_in_numpy", mark=[graph["product"]])
-        got = graph.run(["left", "right", "product"])
-        expect_close(got[0], left, "the constant `left`")
-        expect_close(got[1], right, "the constant `right`")
-        unless = {"entrywise_product": left * right} if left.shape == right.shape else {}
-        expect_close(got[2], np.einsum("nd,dk->nk", left, right), "`product`", unless=unless)
+        if feeds := case.inputs_by_name.get("feeds"):
+            return graph.run("product", left=feeds[0], right=feeds[1])
+        left, right, product = graph.run(["left", "right", "product"])
+        expect_close(left, case.left, "the constant `left`")
+        expect_close(right, case.right, "the constant `right`")
+        return product
+
+    def reference(self, dial: Dial, case: Case) -> Any:
+        return _product(dial, *case.inputs_by_name.get("feeds", [case.left, case.right]))
 
 
-class OpOutputs(Exercise):
+class OpOutputs(Reported):
     points = 2
 
     def cases(self) -> list[Case]:
         numbers = [3.0, 1, 4, 1, 5, 9]
         return [
-            Case("the op 'halves', with 2 outputs", numbers=numbers, name="halves", parts=2),
-            Case("the op 'whole', with 1 output", numbers=numbers, name="whole", parts=1),
             Case("the op 'thirds', with 3 outputs", numbers=numbers, name="thirds", parts=3),
+            Case("the op 'whole', with 1 output", numbers=numbers, name="whole", parts=1),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -93,33 +105,25 @@ class OpOutputs(Exercise):
         with watch_sessions() as log:
             result = answer(strangers, case.name)
         # Tells the None of a fetched op from the None of a missing `return`.
-        fetches = [call.fetches for call in log.calls]
-        if result is None and any(fetch is op or str(fetch) == case.name for fetch in fetches):
+        fetches = tf.nest.flatten([call.fetches for call in log.calls])
+        gave_none = any(value is None for value in tf.nest.flatten(result))
+        if gave_none and any(fetch is op or str(fetch) == case.name for fetch in fetches):
             raise Failed("op_name_for_tensor")
         return Evidence(result=require_values(result), left_open=log.left_open)
 
+    def reference(self, dial: Dial, numbers: Any, parts: int) -> Any:
+        values = np.split(2 * np.array(numbers), parts)
+        values = dial(values, first_output_only=values[:1], last_output_only=values[-1:])
+        return dial(values, list_left_out=values[0] if len(values) == 1 else values)
+
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        result, expected = graph["result"], np.split(2 * np.array(case.numbers), case.parts)
-        is_list = isinstance(result, list | tuple)
-        if is_list and any(value is None for value in result):
-            raise Failed("op_name_for_tensor")
-        if case.parts > 1 and (is_close(result, expected[0]) or is_close(result, expected[:1])):
-            raise Failed("first_output_only")
-        if not is_list:
-            raise Failed("your result is not a list", say("its type is {}", type(result).__name__))
-        if len(result) != case.parts:
-            raise Failed(
-                "your list does not have one entry for each output",
-                say("expected {}, got {}", case.parts, len(result)),
-            )
-        for index, (value, wanted) in enumerate(zip(result, expected, strict=True)):
-            expect_close(value, wanted, say("entry {} of your list", index))
-        if graph["left_open"]:
-            raise Failed("session_left_open")
+        super().judge(graph, case)
+        if not isinstance(graph["result"], list | tuple):
+            raise Failed("your result is not a list")
 
 
 class CallWithSession(Exercise):
-    points = 1
+    points, reported = 1, True
 
     def cases(self) -> list[Case]:
         return [
@@ -135,16 +139,11 @@ class CallWithSession(Exercise):
             used.append(tf.get_default_session())
             return total.eval()
 
-        with (
-            closing(tf.Session()) as lent,
-            closing(tf.Session()) as callers,
-            default_session(callers if case.other_default else None),
-            watch_sessions(),
-        ):
-            before = tf.get_default_session()
-            result = answer(lent, report)
-            restored = tf.get_default_session() is before
-            require_still_open(lent)
+        with closing(tf.Session()) as callers:
+            before = callers if case.other_default else None
+            with default_session(before), lent_session() as (lent, _):
+                result = answer(lent, report)
+                restored = tf.get_default_session() is before
         if not used:
             raise Failed("report_not_called")
         if not restored:
@@ -154,23 +153,19 @@ class CallWithSession(Exercise):
         return Evidence(result=require_values(result), calls=len(used))
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        expect_close(graph["result"], sum(case.numbers))
         if graph["calls"] != 1:
-            raise Failed("`report` is called more than once")
+            note_flaw("report_called_again")
+        expect_close(graph["result"], sum(case.numbers))
 
 
 class RecordRuns(Exercise):
-    points = 3
+    points, reported = 3, True
 
     def cases(self) -> list[Case]:
+        three = {"up": 3, "down": -1, "far": 10}
         return [
             Case("a draw, its double and 4 rounds", factors={"x": 1, "2x": 2}, shape=[], rounds=4),
-            Case(
-                "three multiples of a random vector and 2 rounds",
-                factors={"up": 3, "down": -1, "far": 10},
-                shape=[5],
-                rounds=2,
-            ),
+            Case("three multiples of a vector and 2 rounds", factors=three, shape=[5], rounds=2),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -184,10 +179,8 @@ class RecordRuns(Exercise):
         noted = tf.py_func(note_draw, [tf.random_uniform(case.shape, 1.0, 2.0)], tf.float32)
         draw = tf.ensure_shape(noted, case.shape)
         tensors = {label: float(factor) * draw for label, factor in case.factors.items()}
-        with closing(tf.Session()) as session:
-            with watch_sessions() as log:
-                result = answer(session, tensors, case.rounds)
-            require_still_open(session)
+        with lent_session() as (session, log):
+            result = answer(session, tensors, case.rounds)
         if log.opened:
             raise Failed("other_session_used")
         return Evidence(result=require_values(result), runs=len(draws))
@@ -213,29 +206,20 @@ class RecordRuns(Exercise):
 
     def _draws(self, values: Any, label: str, case: Case) -> np.ndarray:
         """The random draws that a label's values imply."""
-        wanted = (case.rounds, *case.shape)
-        if (
-            isinstance(values, list)
-            and len(values) == case.rounds * len(case.factors) > case.rounds
-        ):
-            raise Failed("one_list_for_all", say("{!r} has {} values", label, len(values)))
         array = as_numbers(values, "a label's list")
         if array.shape == tuple(case.shape):
             raise Failed("last_round_only")
-        if array.shape != wanted:
-            raise Failed(
-                "a label does not have one value for each round",
-                say(
-                    "the values of {!r} make shape {}, not {}",
-                    label,
-                    list(array.shape),
-                    list(wanted),
-                ),
-            )
+        if array.shape[1:] != tuple(case.shape) or not array.size:
+            detail = say("the values of {!r} make {}", label, describe_shape(array.shape))
+            raise Failed("a label does not have one value for each round", detail)
+        if len(array) != case.rounds:
+            shared = len(array) == case.rounds * len(case.factors)
+            detail = say("{!r} has {} values", label, len(array))
+            raise Failed("one_list_for_all" if shared else "rounds_miscounted", detail)
         return array / case.factors[label]
 
 
-class ProductAcrossGraphs(Exercise):
+class ProductAcrossGraphs(Reported):
     points = 2
 
     def cases(self) -> list[Case]:
@@ -257,14 +241,8 @@ class ProductAcrossGraphs(Exercise):
                     result = answer(a, b)
         return Evidence(result=require_values(result), left_open=log.left_open)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        a, b = np.array(case.a), np.array(case.b)
-        unless: dict[str, Any] = {}
-        if a.shape == b.shape == b.T.shape:
-            unless = {"entrywise_product": a * b, "session_for_other_graph": (a @ a, b @ b)}
-        expect_close(graph["result"], np.einsum("nd,dk->nk", a, b), unless=unless)
-        if graph["left_open"]:
-            raise Failed("session_left_open")
+    def reference(self, dial: Dial, a: Any, b: Any) -> Any:
+        return _product(dial, *dial([a, b], session_for_other_graph=([a, a], [b, b])))
 
 
 def _in_a_graph_of_its_own(matrix: Any) -> Tensor:

@@ -1,41 +1,43 @@
 """Checks for lesson 03: placeholders, feeds and shapes."""
 
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from graphmode.checking.subjects.session_use import (
-    require_still_open,
+    Reported,
+    lent_session,
     require_values,
 )
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
+    Formula,
     RunnableGraph,
     Tensor,
     describe_shape,
-    expect_close,
-    gradients,
-    is_close,
+    note_flaw,
     placeholder_like,
     random_floats,
     require_parts,
     require_tensor,
     say,
     tf,
-    watch_sessions,
 )
+
+_SIZES = "the list of your batches' sizes"
 
 
 class ClassifierInputs(Exercise):
-    points = 1
+    points, reported = 1, True
 
     def cases(self) -> list[Case]:
-        return [Case(say("{} features", features), features=features) for features in (784, 3)]
+        return [Case("5 features", features=5)]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         examples, labels = require_parts(answer(case.features), "examples", "labels")
@@ -46,40 +48,36 @@ class ClassifierInputs(Exercise):
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         if (graph["examples"].dtype, graph["labels"].dtype) == ("int64", "float32"):
-            raise Failed("your tuple has the labels first")
-        self._judge_one(graph, "examples", "float32", (None, case.features))
-        self._judge_one(graph, "labels", "int64", (None,))
+            raise Failed("labels_first")
+        wanted = {"examples": ("float32", (None, case.features)), "labels": ("int64", (None,))}
+        for name, (dtype, shape) in wanted.items():
+            got = graph[name]
+            if not graph.nodes[got.node].op.startswith("Placeholder"):
+                raise Failed(say("`{}` is not a placeholder", name))
+            if got.dtype != dtype:
+                note_flaw("wrong_dtype", say("`{}` is {}", name, got.dtype))
+            if got.shape != shape:
+                detail = say("`{}` has {}", name, describe_shape(got.shape))
+                note_flaw(self._shape_mistake(got.shape, shape), detail)
 
-    def _judge_one(self, graph: RunnableGraph, name: str, dtype: str, shape: Any) -> None:
-        got = graph[name]
-        if not graph.nodes[got.node].op.startswith("Placeholder"):
-            raise Failed(say("`{}` is not a placeholder", name))
-        if got.dtype != dtype:
-            raise Failed("wrong_dtype", say("`{}` is {}", name, got.dtype))
-        if got.shape == shape:
-            return
-        why: str = say("`{}` has the wrong shape", name)
-        if got.shape is None or got.shape == (None,) * len(shape):
-            why = "shape_left_open"
-        elif name == "labels" and len(got.shape) == 2:
-            why = "labels_as_matrix"
-        elif len(got.shape) == len(shape) and got.shape[1:] == shape[1:]:
-            why = "fixed_batch_size"
-        raise Failed(why, say("`{}` has {}", name, describe_shape(got.shape)))
+    def _shape_mistake(self, got: Any, wanted: Any) -> str:
+        if got is None or got == (None,) * len(wanted):
+            return "shape_left_open"
+        if (len(got), len(wanted)) == (2, 1):
+            return "labels_as_matrix"
+        if got == wanted[1:]:
+            return "batch_axis_missing"
+        return "fixed_batch_size" if got[1:] == wanted[1:] else "other_shape"
 
 
-class PredictInBatches(Exercise):
-    points = 2
+class PredictInBatches(Dialled):
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
+        data, weights = random_floats(1, 8, 3), random_floats(2, 3, 2)
         return [
-            Case(
-                say("{} rows in batches of {}", rows, size),
-                data=random_floats(1, rows, 3),
-                weights=random_floats(2, 3, 2),
-                batch_size=size,
-            )
-            for rows, size in ((7, 3), (8, 2), (2, 5))
+            Case("7 rows in batches of 3", data=data[:7], weights=weights, batch_size=3),
+            Case("8 rows in batches of 2", data=data, weights=weights, batch_size=2),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -93,81 +91,68 @@ class PredictInBatches(Exercise):
         noted = tf.ensure_shape(tf.py_func(note_size, [x], tf.float32), x.shape)
         output = tf.matmul(noted, case.weights, name="output")
         ops = len(x.graph.get_operations())
-        with closing(tf.Session()) as session, watch_sessions():
+        with lent_session() as (session, _):
             result = answer(session, x, output, case.data, case.batch_size)
-            require_still_open(session)
-        if added := len(x.graph.get_operations()) - ops:
-            raise Failed("ops_added", say("the graph grew by {}", added))
-        return Evidence(result=require_values(result), sizes=sizes)
+        added = len(x.graph.get_operations()) - ops
+        return Evidence(result=require_values(result), sizes=sizes, added=added)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        full, rest = divmod(len(case.data), case.batch_size)
-        wanted = [case.batch_size] * full + [rest] * (rest > 0)
-        sizes, result = graph["sizes"], graph["result"]
-        if sizes != wanted:
-            why: str = "your batches do not have the sizes asked for"
-            if sizes == [len(case.data)]:
-                why = "all_at_once"
-            elif rest and full and sizes == wanted[:-1]:
-                why = "last_batch_dropped"
-            elif sizes == [*wanted, 0]:
-                why = "empty_batch"
-            elif (
-                len(sizes) > 1
-                and sizes == [len(part) for part in np.array_split(case.data, len(sizes))]
-                and len(sizes) in (full, len(wanted))
-            ):
-                why = "batches_evened_out"
-            raise Failed(why, say("expected batches of {} rows, got {}", wanted, sizes))
-        is_sequence = isinstance(result, list) or getattr(result, "ndim", 0) == 3
-        if is_sequence and len(result) and all(getattr(part, "ndim", 0) == 2 for part in result):
-            raise Failed("batches_not_joined")
-        expect_close(result, case.data @ case.weights)
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        if graph["added"]:
+            note_flaw("ops_added", say("the graph grew by {}", graph["added"]))
+        result = graph["result"]
+        parts = result if isinstance(result, list) or getattr(result, "ndim", 0) > 0 else []
+        if {getattr(part, "shape", ())[1:] for part in parts} == {case.weights.shape[1:]}:
+            note_flaw("batches_not_joined")
+            result = np.concatenate(result)
+        return {_SIZES: graph["sizes"], self.what: result}
+
+    def reference(self, dial: Dial, data: Any, weights: Any, batch_size: int) -> Any:
+        full, due = len(data) // batch_size, -(-len(data) // batch_size)
+        numbers = np.arange(dial(due, last_batch_dropped=full, empty_batch=full + 1))
+        starts = dial(numbers * batch_size, batch_number_as_row=numbers)
+        batches = dial(
+            [data[start:][:batch_size] for start in starts],
+            slice_ends_at_size=[data[start:batch_size] for start in starts],
+            all_at_once=[data],
+            batches_evened_out=tuple(np.array_split(data, n) for n in (due, full or 1, batch_size)),
+        )
+        fed = dial(batches, one_batch_only=(batches[:1], batches))
+        result = np.vstack(dial(fed, one_batch_only=(fed, fed[-1:]))) @ weights
+        return {_SIZES: [*map(len, fed)], self.what: dial(result, result_flattened=result.ravel())}
 
 
-class WithOnesColumn(Exercise):
-    points = 2
+class WithOnesColumn(Formula):
+    points, reported = 2, True
+    fed = batched = ("x",)
 
     def cases(self) -> list[Case]:
         return [
             Case("x of shape [3, 2]", x=[[5.0, 6], [0, -8], [9, 10]]),
-            Case("x of shape [2, 4]", x=random_floats(3, 2, 4)),
+            Case("x of shape [2, 2]", x=random_floats(3, 2, 2)),
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = placeholder_like(case.x, "x", batch=True)
-        return Evidence(x=x, output=require_tensor(answer(x)))
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        shape, columns = graph["output"].shape, np.shape(case.x)[1] + 1
+        if shape and shape[0] is not None and shape[1:] == (columns,):
+            raise Failed("fixed_batch_size", say("your result has {}", describe_shape(shape)))
+        if shape in (None, (None, None)):
+            note_flaw("static_shape_lost", say("your result has {}", describe_shape(shape)))
+        return super().measure(graph, case)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        x, shape = np.array(case.x), graph["output"].shape
-        rows, columns = x.shape
-        if shape and len(shape) == 2 and shape[0] is not None and shape[1] == columns + 1:
-            raise Failed(
-                "fixed_batch_size", say("your result has static {}", describe_shape(shape))
-            )
-        unless = {
-            "ones_last": np.insert(x, columns, 1, axis=1),
-            "ones_as_wide_as_x": np.hstack([np.ones((rows, columns)), x]),
-        }
-        expect_close(graph.run("output", x=x), np.insert(x, 0, 1, axis=1), unless=unless)
-        if shape != (None, columns + 1):
-            raise Failed("static_shape_lost", say("your result has {}", describe_shape(shape)))
+    def reference(self, dial: Dial, x: Any) -> Any:
+        places = [dial(0, ones_last=x.shape[1])] * dial(1, ones_as_wide_as_x=x.shape[1])
+        return np.insert(x, places, dial(1, zeros_for_ones=0), axis=1)
 
 
-class OutputWithoutFeature(Exercise):
+class OutputWithoutFeature(Reported):
     points = 2
 
     def cases(self) -> list[Case]:
+        model = {"inner": random_floats(5, 3, 3), "outer": random_floats(6, 3, 2)}
+        data = random_floats(4, 4, 3)
         return [
-            Case(
-                say("{} examples, 3 features and index {}", rows, index),
-                data=random_floats(4, rows, 3),
-                inner=random_floats(5, 3, 3),
-                outer=random_floats(6, 3, 2),
-                direct=direct,
-                index=index,
-            )
-            for rows, index, direct in ((4, 1, 0.0), (2, 0, 0.5))
+            Case("3 features and index 1", data=data, **model, direct=0.0, index=1),
+            Case("index 0, where the output uses x", data=data[:2], **model, direct=0.5, index=0),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -176,87 +161,57 @@ class OutputWithoutFeature(Exercise):
         output: Tensor = tf.matmul(features, case.outer)
         if case.direct:
             output += case.direct * x[:, :1]
-        with closing(tf.Session()) as session, watch_sessions():
+        with lent_session() as (session, _):
             result = answer(session, x, features, output, case.data, case.index)
-            require_still_open(session)
         return Evidence(result=require_values(result))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        def model(data: np.ndarray, kept: Any) -> np.ndarray:
-            return (np.tanh(data @ case.inner) * kept) @ case.outer + case.direct * data[:, :1]
-
-        rows, inputs, features = (
-            np.arange(size) != case.index for size in (*case.data.shape, len(case.outer))
+    def reference(self, dial: Dial, case: Case, index: int) -> Any:
+        data, hidden = case.data.copy(), np.ones((len(case.data), len(case.outer)))
+        shown = np.ones((len(data), case.outer.shape[1]))
+        place = dial(
+            (slice(None), index),
+            row_for_column=index,
+            several_features_silenced=(np.s_[:, index:], np.s_[:, :index], np.s_[:, : index + 1]),
+            all_features_silenced=...,
         )
-        unless = {
-            "features_not_fed": model(case.data, 1),
-            "row_for_column": model(case.data, rows[:, None]),
-            "input_silenced": model(case.data * inputs, 1),
-            "all_features_silenced": model(case.data, 0),
-        }
-        expect_close(graph["result"], model(case.data, features), unless=unless)
+        nothing = hidden.copy()
+        target = dial(hidden, input_silenced=data, output_silenced=shown, features_not_fed=nothing)
+        target[place] = 0
+        kept = dial(hidden, other_features_silenced=1 - hidden)
+        features = np.tanh(data @ case.inner) * kept
+        output = shown * (features @ case.outer + case.direct * data[:, :1])
+        return dial(output, features_returned=features)
 
 
-def _is_whole(divisor: float) -> bool:
-    return bool(np.isfinite(divisor)) and divisor > 0.5 and is_close(divisor, np.round(divisor))
-
-
-class MeanSquaredError(Exercise):
-    points = 3
+class MeanSquaredError(Formula):
+    points, gradient, marks = (
+        3,
+        "predictions",
+        {"broadcast_to_square": ["Sub", "SquaredDifference"]},
+    )
+    fed = batched = ("predictions", "targets")
 
     def cases(self) -> list[Case]:
+        label = "predictions [[1], [2], [4], [0]] and targets [1, 4, 1, -2]"
         return [
-            Case(
-                "predictions [[1], [2], [4], [0]] and targets [1, 4, 1, -2]",
-                predictions=[[1.0], [2], [4], [0]],
-                targets=[1.0, 4, 1, -2],
-            ),
+            Case(label, predictions=[[1.0], [2], [4], [0]], targets=[1.0, 4, 1, -2]),
+            Case("a batch of three", predictions=[[0.5], [-1], [2]], targets=[3.0, 1, 0.5]),
             Case("a batch of one", predictions=[[0.5]], targets=[3.0]),
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        predictions = placeholder_like(case.predictions, "predictions", batch=True)
-        targets = placeholder_like(case.targets, "targets", batch=True)
-        loss = require_tensor(answer(predictions, targets))
-        (slopes,) = gradients(loss, [predictions])
-        return Evidence(predictions=predictions, targets=targets, loss=loss, slopes=slopes)
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        column, targets = np.array(case.predictions), np.array(case.targets)
-        gaps = column.ravel() - targets
-        total = gaps @ gaps
-        expected = total / len(gaps)
-        loss, slopes = graph.run(["loss", "slopes"], predictions=column, targets=targets)
-        # The same examples twice over have the same mean, unless the divisor is a fixed number.
-        twice = graph.run("loss", predictions=np.tile(column, (2, 1)), targets=np.tile(targets, 2))
-        if np.shape(loss) == np.shape(twice) == () and graph["loss"].dtype.startswith("float"):
-            divisor = np.square(column - targets).sum() / loss
-            if _is_whole(divisor) and is_close(twice, 4 * loss) and len(gaps) > 1:
-                raise Failed("broadcast_to_square", mark=graph.find("Sub", needed_by="loss"))
-            if loss and is_close(twice, 2 * loss):
-                self._name_the_divisor(total / loss, loss, expected, len(gaps))
-        all_pairs = np.square(column - targets)
-        unless = {
-            "broadcast_to_square": (all_pairs.mean(), all_pairs.sum() / len(gaps)),
-            "not_reduced_to_scalar": ([expected], [[expected]], gaps**2, gaps[:, None] ** 2),
-            "first_prediction_only": all_pairs[0].mean(),
-            "mean_before_square": gaps.mean() ** 2,
-            "other_loss": (expected / 2, np.sqrt(expected), np.abs(gaps).mean()),
-        }
-        if len(gaps) > 1 and is_close(loss, all_pairs.mean(axis=1)):
-            raise Failed("broadcast_to_square", say("got {}", loss))
-        subtractions = graph.find("Sub", "SquaredDifference", needed_by="loss")
-        is_square = is_close(loss, all_pairs.mean())
-        expect_close(loss, expected, unless=unless, mark=subtractions if is_square else ())
-        expect_close(twice, expected, "your result for the same examples given twice")
-        expect_close(slopes, 2 * gaps[:, None] / len(gaps), "the gradient of your result")
-
-    def _name_the_divisor(self, divisor: float, loss: float, expected: float, rows: int) -> None:
-        """For a loss that doubles with the batch."""
-        detail = say("expected {:.6g}, got {:.6g}", expected, loss)
-        if rows > 1 and (is_close(divisor, 1.0) or is_close(divisor, 2.0)):
-            raise Failed("sum_for_mean", detail)
-        if divisor > 2.5 and _is_whole(divisor):
-            raise Failed(
-                "fixed_batch_size", say("you divide by {}, whatever the batch", round(divisor))
-            )
+    def reference(self, dial: Dial, predictions: Any, targets: Any) -> Any:
+        guesses = dial(predictions, first_prediction_only=predictions[0, 0])
+        gaps = guesses - dial(targets[:, None], broadcast_to_square=targets)
+        sizes = dial(
+            gaps**2,
+            other_loss=(gaps**2 / 2, gaps**2, abs(gaps)),
+            not_squared=(gaps, -gaps),
+            mean_before_square=np.full_like(gaps, gaps.mean() ** 2),
+        )
+        total = sizes.sum(axis=dial(None, not_reduced_to_scalar=(0, 1, ())))
+        count = dial(
+            dial(sizes.size / total.size, broadcast_to_square=(sizes.size / total.size, len(gaps))),
+            sum_for_mean=1,
+            fixed_batch_size=(32, 4),
+        )
+        return (total / count) ** dial(1, other_loss=(1, 0.5, 1))

@@ -1,37 +1,43 @@
 """Checks for lesson 04: making, starting and changing variables."""
 
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from graphmode.checking.subjects.ordering import ASSIGNMENTS, racing_pairs
+from graphmode.checking.subjects.ordering import ASSIGNMENTS, racing_pairs, variable_of
 from graphmode.checking.subjects.session_use import (
+    Reported,
+    lent_session,
     require_still_open,
     require_values,
 )
+from graphmode.checking.subjects.variables import Assigned
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
     Ref,
     RunnableGraph,
     Tensor,
+    as_numbers,
     describe_shape,
     expect_close,
     is_close,
+    jittered,
+    note_flaw,
     random_floats,
     require_op,
     require_parts,
     require_tensor,
+    rule_out,
     say,
     tf,
     watch_sessions,
 )
-
-_MIXED_TYPES = r"conversion requested dtype|must have the same dtype|does not match type"
 
 
 def _require_variable(value: Any, what: str) -> Any:
@@ -63,42 +69,40 @@ class LayerVariables(Exercise):
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         for name in ("weights", "biases"):
             if graph[name].dtype != "float32":
-                raise Failed("wrong_dtype", say("`{}` is {}", name, graph[name].dtype))
-        weights, biases = graph.run(["weights", "biases"])
-        if weights.shape != (case.inputs, case.units):
+                note_flaw("wrong_dtype", say("`{}` is {}", name, graph[name].dtype))
+        weights, biases = map(as_numbers, graph.run(["weights", "biases"]))
+        if weights.shape == (case.inputs, case.units):
+            self._judge_distribution(weights, case.stddev)
+        else:
             transposed = weights.shape == (case.units, case.inputs)
-            why = "weights_transposed" if transposed else "`weights` has the wrong shape"
-            raise Failed(why, say("got {}", describe_shape(weights.shape)))
-        self._judge_distribution(weights, case.stddev)
-        expect_close(biases, np.full(case.units, 0.1), "`biases`")
+            detail = say("`weights` has {}", describe_shape(weights.shape))
+            note_flaw("weights_transposed" if transposed else "variable_shape", detail)
+        if biases.shape != (case.units,):
+            note_flaw("variable_shape", say("`biases` has {}", describe_shape(biases.shape)))
+        elif not is_close(biases, np.full(case.units, 0.1)):
+            note_flaw("biases_start_elsewhere")
 
     def _judge_distribution(self, weights: np.ndarray, stddev: float) -> None:
         """With 20,000 weights or more, each margin is at least seven standard errors."""
-        scaled = weights / stddev
-        mean, spread, farthest = scaled.mean(), scaled.std(), np.abs(scaled).max()
-        if abs(mean) < 0.05 and abs(spread - 0.8796) < 0.03 and 1.9 < farthest < 2.0001:
+        mean, spread, farthest = weights.mean(), weights.std(), np.abs(weights).max()
+        centred = abs(mean) < 0.05 * stddev
+        if centred and abs(spread / stddev - 0.8796) < 0.03 and 1.9 < farthest / stddev < 2.0001:
             return
-        why: str = "your weights do not follow the truncated normal that was asked for"
-        if abs(spread - 1) < 0.05 and farthest > 2.5:
-            why = "not_truncated"
-        elif np.isclose(np.abs(scaled), 2).mean() > 0.02:
-            why = "tails_clipped"
-        elif abs(stddev - 1) > 0.3 and 0.83 < weights.std() < 1.05:
-            why = "stddev_ignored"
-        raise Failed(
-            why,
-            say(
-                "their mean is {:.3g}, their standard deviation {:.3g}, and the farthest is "
-                "{:.3g} from 0",
-                weights.mean(),
-                weights.std(),
-                np.abs(weights).max(),
-            ),
-        )
+        template = "their mean is {:.3g}, their deviation {:.3g}, and the farthest is {:.3g} from 0"
+        detail = say(template, mean, spread, farthest)
+        seen = {
+            "not_truncated": np.abs(weights - mean).max() > 3 * spread > 1e-6,
+            "tails_clipped": 0.02 < np.isclose(np.abs(weights), 2 * stddev).mean() < 0.1,
+            "stddev_ignored": abs(stddev - 1) > 0.3 and 0.83 < spread < 1.05,
+        }
+        if not any(seen.values()):
+            raise Failed("your weights do not follow the truncated normal asked for", detail)
+        for name in filter(seen.get, seen):
+            note_flaw(name, detail)
 
 
-class ScaledTwin(Exercise):
-    points = 2
+class ScaledTwin(Assigned, Dialled):
+    points, what = 2, "the twin's starting value"
 
     def cases(self) -> list[Case]:
         return [Case("a source of shape [2, 3] and factor 2", shape=[2, 3], factor=2.0)]
@@ -113,28 +117,28 @@ class ScaledTwin(Exercise):
         init = tf.global_variables_initializer()
         return Evidence(start=start, source=source, twin=twin, init=init, runs=log.runs)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        source, twins_init = graph["source"], Ref(graph["twin"].initializer)
-        for read in graph.find("ReadVariableOp", needed_by=twins_init):
-            is_source = graph.nodes[read.node].input[0] == source.name
+    def shapes(self, case: Case) -> dict[str, Any]:
+        return {"source": case.shape}
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        source = graph["source"]
+        for read in graph.find("ReadVariableOp", needed_by=Ref(graph["twin"].initializer)):
+            is_source = variable_of(graph, read) == source.name
             if is_source and not graph.depends_on(read, Ref(source.initializer)):
                 raise Failed("initialiser_reads_variable")
         graph.restart(initialize=False)
-        # The graph is seeded, so a value fetched while building would equal the first draw.
-        graph.run("start")
-        graph.run("init")
-        started, twin = graph.run(["source", "twin"])
-        expected = case.factor * started
-        if not is_close(twin, expected) and not graph.depends_on(twins_init, "start"):
-            draws = graph.find("RandomStandardNormal", "TruncatedNormal", needed_by=twins_init)
-            if draws or graph["runs"]:
-                raise Failed("different_draw")
-        expect_close(
-            twin, expected, "the twin's starting value", unless={"factor_ignored": started}
+        graph.run("init", start=self.values(case)[0])
+        return graph.run("twin")
+
+    def reference(self, dial: Dial, case: Case, factor: float) -> Any:
+        return dial(factor, factor_ignored=1, starts_at_zero=0) * self.values(case)[0]
+
+    def symptom(self, graph: RunnableGraph, case: Case, seen: Any) -> str | None:
+        init = Ref(graph["twin"].initializer)
+        draws = graph["runs"] or graph.find(
+            "RandomStandardNormal", "TruncatedNormal", needed_by=init
         )
-
-
-_PYTHON_ASSIGNMENT_PATTERN = r"`variable [-+*/]= value`|no attribute 'assign"
+        return "different_draw" if draws and not graph.depends_on(init, "start") else None
 
 
 def _assignments() -> list[Tensor]:
@@ -144,12 +148,18 @@ def _assignments() -> list[Tensor]:
     return [op for op in ops if op.type in ASSIGNMENTS and op not in initializers]
 
 
-class StreamingMean(Exercise):
-    points = 3
+class StreamingMean(Dialled):
+    points, what = 3, "the list of the means after each batch, with the last one fetched twice,"
 
     def cases(self) -> list[Case]:
         batches = [[1.0, 2, 3], [10.0], [-4.5, 0.25]]
         return [Case("the batches [1, 2, 3], [10] and [-4.5, 0.25]", batches=batches)]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> dict[str, Any]:
+        return {"batches": [jittered(batch, chance) for batch in case.batches]}
+
+    def blueprint(self, case: Case) -> bytes:
+        return b""
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         x = tf.placeholder(tf.float32, [None], "x")
@@ -161,40 +171,38 @@ class StreamingMean(Exercise):
             assignments=_assignments(),
         )
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         writes = graph.find(*ASSIGNMENTS, needed_by="update")
         reads = graph.find("ReadVariableOp", needed_by=writes)
         if racing := racing_pairs(graph, reads, writes):
             raise Failed("read_write_race", mark=[read for read, _ in racing])
-        try:
-            self._judge_the_stream(graph, case)
-        except Failed as failure:
-            if not graph["assignments"]:
-                raise Failed("python_assignment") from failure
-            idle = [op for op in graph["assignments"] if op not in writes]
-            if idle and failure.why not in ("mean_of_means", "last_batch_only"):
-                raise Failed("assign_never_run", "`update` does not run it", mark=idle) from failure
-            raise
-
-    def _judge_the_stream(self, graph: RunnableGraph, case: Case) -> None:
         if graph.depends_on("mean", "x"):
-            raise Failed("reading_needs_batch")
-        for count, batch in enumerate(case.batches, 1):
+            raise Failed("reading_needs_batch" if graph["assignments"] else "python_assignment")
+        means = []
+        for batch in case.batches:
             graph.run("update", x=batch)
-            seen = case.batches[:count]
-            unless = {
-                "mean_of_means": np.mean([np.mean(part) for part in seen]),
-                "last_batch_only": np.mean(batch),
-            }
-            expected = np.concatenate(seen).mean()
-            expect_close(
-                graph.run("mean"), expected, say("the mean after batch {}", count), unless=unless
-            )
-        expect_close(graph.run("mean"), expected, "the mean, when it is fetched again,")
+            means.append(graph.run("mean"))
+        return np.array([*means, graph.run("mean")])
+
+    def reference(self, dial: Dial, batches: Any) -> Any:
+        sums, sizes = np.array([[np.sum(batch), len(batch)] for batch in batches], float).T
+        ones = np.ones(len(batches))
+        added = dial(sums, mean_of_means=sums / sizes, means_added=sums / sizes)
+        counted = dial(sizes, mean_of_means=ones, batches_counted=ones)
+        total, count = added.cumsum(), counted.cumsum()
+        total = dial(total, last_batch_only=added, one_sum_replaced=(added, total))
+        count = dial(count, last_batch_only=counted, one_sum_replaced=(count, counted))
+        return np.append(total / count, total[-1] / count[-1])
+
+    def symptom(self, graph: RunnableGraph, case: Case, seen: Any) -> str | None:
+        if not graph["assignments"]:
+            return "python_assignment"
+        idle = not all(graph.depends_on("update", op) for op in graph["assignments"])
+        return "assign_never_run" if idle else None
 
 
-class VariableHistory(Exercise):
-    points = 2
+class VariableHistory(Reported):
+    points, what = 2, "your history"
 
     def cases(self) -> list[Case]:
         label = "a variable that starts at 1, is doubled and gains 3, for 4 steps"
@@ -216,44 +224,36 @@ class VariableHistory(Exercise):
         update = tf.group(variable.assign(case.factor * before + gain), name="update")
         with watch_sessions() as log:
             history = answer(variable, update, case.steps)
-        return Evidence(
-            history=require_values(history), left_open=log.left_open, initialised=len(initialised)
-        )
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        history = graph["history"]
         if isinstance(history, list) and any(value is None for value in history):
             raise Failed("update_recorded")
-        values = [np.asarray(case.start)]
-        for _ in range(case.steps):
-            values.append(case.factor * values[-1] + case.gain)
-        unless: dict[str, Any] = {"one_step_behind": values[:-1]}
-        if graph["initialised"] > 1:
-            unless["initialised_twice"] = ([values[0]] * case.steps, [values[1]] * case.steps)
-        else:
-            unless["update_never_run"] = [values[0]] * case.steps
-        expect_close(history, values[1:], "your history", unless=unless)
-        if graph["left_open"]:
-            raise Failed("session_left_open")
+        return Evidence(result=require_values(history), left_open=log.left_open, starts=initialised)
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        rule_out("update_never_run" if len(graph["starts"]) > 1 else "initialised_twice")
+        return super().measure(graph, case)
+
+    def reference(self, dial: Dial, start: Any, factor: float, gain: float, steps: int) -> Any:
+        start = value = np.asarray(start)
+        history = dial([], start_recorded=[start])
+        for _ in range(steps):
+            before = dial(value, initialised_twice=start)
+            value = dial(factor * before + gain, update_never_run=before)
+            history.append(dial(value, one_step_behind=before))
+        return dial(history, last_value_only=(history[-1:], history[-1]))
 
 
 class TryWeights(Exercise):
-    points = 2
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
-        return [
-            Case(
-                "three candidates of shape [2]",
-                trained=random_floats(1, 2),
-                candidates=list(random_floats(2, 3, 2)),
-            )
-        ]
+        trained, candidates = random_floats(1, 2), list(random_floats(2, 3, 2))
+        return [Case("three candidates of shape [2]", trained=trained, candidates=candidates)]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         weights = tf.Variable(tf.zeros_like(case.trained), name="weights")
         bias = tf.Variable(0.0, name="bias")
         output = tf.add(3.0 * weights, bias, name="output")
-        with closing(tf.Session()) as session, watch_sessions() as log:
+        with lent_session() as (session, log):
             weights.load(case.trained, session)
             bias.load(1.0, session)
             results = answer(session, weights, output, case.candidates)
@@ -276,21 +276,20 @@ class TryWeights(Exercise):
         for run in graph["runs"]:
             writes = graph.find(*ASSIGNMENTS, needed_by=run)
             if graph.depends_on(run, "output") and racing_pairs(graph, reads, writes):
-                raise Failed(
-                    "read_write_race",
-                    "one run executes an assignment and `output`, whose reads do not wait for it",
-                )
+                raise Failed("read_write_race", "a run has both an assignment and `output`")
         weights, bias = graph["after"]
         if is_close(bias, 0.0) or is_close(weights, np.zeros_like(case.trained)):
             raise Failed("training_lost")
-        unchanged = "assign_never_run" if graph["assignments"] else "python_assignment"
         candidates = np.array(case.candidates)
+        if left_behind := is_close(weights, candidates[-1]):
+            note_flaw("not_put_back")
+        unchanged = "assign_never_run" if graph["assignments"] else "python_assignment"
         stale = np.broadcast_to(3 * case.trained + 1, candidates.shape)
         unless = {"fed_variable" if graph["fed"] else unchanged: stale}
         if graph["opened"]:
             unless["untrained_session"] = 3 * candidates
+        unless["one_candidate_behind"] = 3 * np.array([case.trained, *candidates[:-1]]) + 1
         expect_close(graph["results"], 3 * candidates + 1, unless=unless)
-        expect_close(
-            weights, case.trained, "`weights`, afterwards,", unless={"not_put_back": candidates[-1]}
-        )
+        if not left_behind:
+            expect_close(weights, case.trained, "`weights`, afterwards,")
         expect_close(bias, 1.0, "another variable, afterwards,")

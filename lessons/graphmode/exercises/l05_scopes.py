@@ -1,24 +1,27 @@
 """Checks for lesson 05: which variables a function makes, and which it shares."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from itertools import product
+from typing import Any, ClassVar
 
 import numpy as np
 
+from graphmode.checking.subjects.variables import Assigned
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
     Ref,
     RunnableGraph,
     Tensor,
-    describe_shape,
-    expect_close,
     expect_equal,
-    gradients,
+    is_close,
+    note_flaw,
     placeholder_like,
     random_floats,
     require_tensor,
@@ -36,19 +39,15 @@ def _variables() -> dict[str, Tensor]:
     return {variable.op.name: variable for variable in tf.global_variables()}
 
 
-def _callers_scope(case: Case) -> Any:
-    return tf.variable_scope(case.outer) if case.outer else nullcontext()
-
-
-def _where(outer: str) -> str:
-    return say(", called inside the scope {!r}", outer) if outer else ""
-
-
 @contextmanager
-def _guarding_reuse() -> Iterator[None]:
-    before = tf.get_variable_scope().reuse
-    yield
-    if tf.get_variable_scope().reuse != before:
+def _callers_scope(case: Case) -> Iterator[None]:
+    with tf.variable_scope(case.outer) if case.outer else nullcontext():
+        yield
+        _require_not_reusing()
+
+
+def _require_not_reusing() -> None:
+    if tf.get_variable_scope().reuse:
         raise Failed("reuse_leaks")
 
 
@@ -66,7 +65,7 @@ def _require_made(outer: str, scope: str, names: Sequence[str]) -> None:
     missing = [name for name in names if _path(outer, scope, name) not in made]
     if not missing:
         return
-    why: str = "a variable does not have the name asked for"
+    why = "other_name"
     if not all(map(_is_registered, made.values())):
         why = "plain_variable"
     elif _path(outer, missing[0]) in made:
@@ -78,212 +77,155 @@ def _require_made(outer: str, scope: str, names: Sequence[str]) -> None:
     raise Failed(why, say("expected {}, found {}", _path(outer, scope, missing[0]), list(made)))
 
 
-def _is_refused(answer: Answer, *arguments: Any) -> bool:
+def _is_refused(case: Case, answer: Answer, *arguments: Any) -> bool:
     try:
-        answer(*arguments)
+        with _callers_scope(case):
+            answer(*arguments)
     except ValueError:
         return True
     except (LookupError, StopIteration) as error:
-        raise Failed(
-            say("a call that should raise ValueError raises {}", type(error).__name__)
-        ) from error
+        raise Failed("other_error", say("it raises {}", type(error).__name__)) from error
     return False
 
 
-def _expect_variables(graph: RunnableGraph, shapes: Mapping[str, tuple[int, ...]]) -> None:
-    for name, shape in shapes.items():
-        if name not in graph.variables:
-            raise Failed(
-                "a variable is missing", say("no {} among {}", name, list(graph.variables))
-            )
-        if (got := graph.variables[name].shape) != shape:
-            raise Failed(
-                "a variable has the wrong shape",
-                say(
-                    "{} should have {}, and has {}",
-                    name,
-                    describe_shape(shape),
-                    describe_shape(got),
-                ),
-            )
+class _Scoped(Assigned, Dialled):
+    """Only the student's process can see the `reuse` flag, or that a second call is refused."""
+
+    reported = True
+    fed: ClassVar[Sequence[str]] = ("x",)
+    batched = ("x", "first", "second", "left", "right")
+
+    def slots(self, case: Case) -> dict[str, Tensor]:
+        return {name: placeholder_like(getattr(case, name), name, batch=True) for name in self.fed}
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        self.assign(graph, case)
+        return super().measure(graph, case)
 
 
-def _assign_random(graph: RunnableGraph, shapes: Mapping[str, tuple[int, ...]]) -> list[np.ndarray]:
-    """Give the variables known values, all different, and return those in order."""
-    _expect_variables(graph, shapes)
-    values = [random_floats(100 + seed, *shape) for seed, shape in enumerate(shapes.values())]
-    graph.assign(dict(zip(shapes, values, strict=True)))
-    return values
-
-
-class ScopedOffset(Exercise):
+class ScopedOffset(_Scoped):
     points = 1
 
     def cases(self) -> list[Case]:
-        return [
-            Case(say("the scope 'shift'{}", _where(outer)), x=x, scope="shift", outer=outer)
-            for outer, x in (("", random_floats(1, 2, 3)), ("model", random_floats(2, 4, 2)))
-        ]
+        label = "the scope 'shift', called inside the scope 'model'"
+        return [Case(label, x=random_floats(2, 4, 2), scope="shift", outer="model")]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = placeholder_like(case.x, "x", batch=True)
+        x = self.slots(case)["x"]
         with _callers_scope(case):
-            with _guarding_reuse():
-                output = require_tensor(answer(x, case.scope))
-            _require_made(case.outer, case.scope, ["offset"])
-            refused = _is_refused(answer, x, case.scope)
-        registered = all(map(_is_registered, tf.global_variables()))
-        return Evidence(x=x, output=output, refused=refused, registered=registered)
+            output = require_tensor(answer(x, case.scope))
+        _require_made(case.outer, case.scope, ["offset"])
+        refused = _is_refused(case, answer, x, case.scope)
+        if not (refused or all(map(_is_registered, tf.global_variables()))):
+            raise Failed("plain_variable")
+        return Evidence(x=x, output=output, refused=refused)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def shapes(self, case: Case) -> dict[str, Any]:
+        return {_path(case.outer, case.scope, "offset"): case.x.shape[1:]}
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if not graph["refused"]:
-            raise Failed("silently_shared" if graph["registered"] else "plain_variable")
-        name = _path(case.outer, case.scope, "offset")
-        shapes = {name: case.x.shape[1:]}
-        _expect_variables(graph, shapes)
-        start = graph.run(graph.variables[name])
-        if len(np.unique(start)) > 1 and graph.find("RandomUniform"):
-            raise Failed("default_initialiser")
-        expect_close(start, np.zeros(shapes[name]), "the starting value of the offset")
-        (offset,) = _assign_random(graph, shapes)
-        expect_close(graph.run("output", x=case.x), case.x + offset)
+            note_flaw("silently_shared")
+        self.require_variables(graph, case)
+        (start,) = graph.run([graph.variables[name] for name in self.shapes(case)])
+        if not is_close(start, np.zeros(case.x.shape[1:])):
+            note_flaw("default_initialiser" if graph.find("RandomUniform") else "start_not_zero")
+        return super().measure(graph, case)
+
+    def reference(self, dial: Dial, case: Case, x: Any) -> Any:
+        (offset,) = self.values(case)
+        return dial(x + offset, offset_unused=x, offset_returned=offset)
 
 
 class ExistingVariable(Exercise):
-    points = 2
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
-        return [
-            Case(f"{scope}/{name}{_where(outer)}", scope=scope, name=name, outer=outer, shape=shape)
-            for outer, scope, name, shape in (
-                ("", "amp", "gain", []),
-                ("model", "top", "biases", [4]),
-            )
-        ]
+        label = "top/biases, called inside the scope 'model'"
+        return [Case(label, scope="top", name="biases", outer="model", shape=[4])]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         # Namesakes, which a search that is too loose would find first.
-        tf.get_variable(_path("other", case.scope, case.name), [2])
-        tf.get_variable(_path(case.outer, case.scope, f"{case.name}_old"), [2])
-        if case.outer:
-            tf.get_variable(_path(case.scope, case.name), [2])
-        tf.get_variable(_path(case.outer, case.scope, case.name), case.shape)
+        names = [_path("other", case.scope, case.name), _path(case.scope, case.name)]
+        due = _path(case.outer, case.scope, case.name)
+        for name in dict.fromkeys([*names, f"{due}_old", due]):
+            tf.get_variable(name, initializer=np.zeros(case.shape, np.float32))
         before = _variables()
-        with _callers_scope(case), _guarding_reuse():
+        with _callers_scope(case):
             found = self._look_up(answer, case)
-        if found is None:
-            raise Failed("no_return")
         if isinstance(found, tf.Tensor | tf.Operation):
             raise Failed("tensor_for_variable")
-        names = [name for name, variable in before.items() if variable is found]
-        if not names:
-            is_plain = isinstance(found, tf2.Variable) and not _is_registered(found)
-            raise Failed(
-                "plain_variable" if is_plain else "your result is not an existing variable"
-            )
-        with _callers_scope(case):
-            refused = _is_refused(answer, case.scope, "absent")
-        return Evidence(name=names[0], refused=refused, made=len(_variables()) - len(before))
+        if not isinstance(found, tf2.Variable):
+            raise Failed("no_return" if found is None else "your result is not a variable")
+        if not any(found is variable for variable in before.values()):
+            raise Failed("you make a new variable" if _is_registered(found) else "plain_variable")
+        refused = _is_refused(case, answer, case.scope, "absent")
+        return Evidence(name=found.op.name, refused=refused, made=len(_variables()) - len(before))
 
     def _look_up(self, answer: Answer, case: Case) -> Any:
         try:
             return answer(case.scope, case.name)
         except ValueError as error:
-            if say("Variable {} ", _path(case.outer, case.name)) in str(error):
+            if f"Variable {_path(case.outer, case.name)} " in str(error):
                 raise Failed("looked_outside_scope", str(error).partition(",")[0]) from error
             raise
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        expect_equal(
-            graph["name"],
-            _path(case.outer, case.scope, case.name),
-            "the variable that you return",
-            unless={"scope_not_relative": _path(case.scope, case.name)},
-        )
         if not graph["refused"]:
-            raise Failed("missing_not_refused")
-        if graph["made"]:
+            note_flaw("missing_not_refused")
+        elif graph["made"]:
             raise Failed("your function makes a variable")
+        unless = {
+            "scope_not_relative": _path(case.scope, case.name),
+            "namesake_found": _path("other", case.scope, case.name),
+        }
+        due = _path(case.outer, case.scope, case.name)
+        expect_equal(graph["name"], due, "the variable that you return", unless=unless)
 
 
-class SharedDense(Exercise):
-    points = 3
+class SharedDense(_Scoped):
+    points, fed, what = 3, ("first", "second"), "the result of one of the three calls"
 
     def cases(self) -> list[Case]:
-        return [
-            Case(
-                say(
-                    "{} columns, {} units and the scopes 'fc12' and 'fc1'{}",
-                    columns,
-                    units,
-                    _where(outer),
-                ),
-                first=random_floats(3, 4, columns),
-                second=random_floats(4, 2, columns),
-                units=units,
-                scope="fc12",
-                other="fc1",
-                outer=outer,
-            )
-            for outer, columns, units in (("", 3, 2), ("model", 2, 5))
-        ]
+        label = "3 columns, 2 units and the scopes 'fc12' and 'fc1', inside the scope 'model'"
+        inputs = {"first": random_floats(3, 4, 3), "second": random_floats(4, 2, 3)}
+        return [Case(label, **inputs, units=2, scope="fc12", other="fc1", outer="model")]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        first = placeholder_like(case.first, "first", batch=True)
-        second = placeholder_like(case.second, "second", batch=True)
-
-        def call(x: Tensor, scope: str) -> Tensor:
-            with _guarding_reuse():
-                output = require_tensor(answer(x, case.units, scope))
-            _require_made(case.outer, scope, ["weights", "biases"])
-            return output
-
+        slots, outputs, made = self.slots(case), [], []
+        calls = (("first", case.scope), ("second", case.scope), ("first", case.other))
         with _callers_scope(case):
-            outputs = [call(first, case.scope)]
-            made = _variables()
-            outputs.append(call(second, case.scope))
-            copies = [variable for name, variable in _variables().items() if name not in made]
-            outputs.append(call(first, case.other))
-        weights = made[_path(case.outer, case.scope, "weights")]
-        return Evidence(
-            first=first,
-            second=second,
-            outputs=outputs,
-            copies=copies,
-            registered=all(map(_is_registered, copies)),
-            slopes=gradients(outputs[1], [weights])[0],
-        )
+            for name, scope in calls:
+                outputs.append(require_tensor(answer(slots[name], case.units, scope)))
+                _require_not_reusing()
+                _require_made(case.outer, scope, ["weights", "biases"])
+                made.append(tf.global_variables())
+        copies = made[1][len(made[0]) :]
+        registered = all(map(_is_registered, copies))
+        return Evidence(**slots, output=outputs, copies=copies, registered=registered)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        if copies := [
-            copy for copy in graph["copies"] if graph.depends_on(graph["outputs"][1], copy)
-        ]:
-            raise Failed(
-                "not_shared" if graph["registered"] else "plain_variable",
-                say("the second call made {}", ", ".join(copy.name for copy in copies)),
-                mark=copies,
-            )
+    def shapes(self, case: Case) -> dict[str, Any]:
         sizes = {"weights": (case.first.shape[1], case.units), "biases": (case.units,)}
-        shapes = {
-            _path(case.outer, scope, name): shape
-            for scope in (case.scope, case.other)
-            for name, shape in sizes.items()
-        }
-        weights, biases, other_weights, other_biases = _assign_random(graph, shapes)
-        if not all(graph.variables[name].trainable for name in shapes):
-            raise Failed("not_trainable")
-        outputs, slopes = graph.run(["outputs", "slopes"], first=case.first, second=case.second)
-        calls = (
-            ("the result of the first call", case.first, weights, biases),
-            ("the result of the second call", case.second, weights, biases),
-            ("the result for another scope", case.first, other_weights, other_biases),
-        )
-        for output, (what, x, w, b) in zip(outputs, calls, strict=True):
-            product = np.einsum("nd,dk->nk", x, w)
-            unless = {"biases_unused": product, "activation_added": np.maximum(product + b, 0)}
-            expect_close(output, product + b, what, unless=unless)
-        expected = np.outer(case.second.sum(axis=0), np.ones(case.units))
-        expect_close(slopes, expected, "the gradient of the second call for the shared weights")
+        names = product((case.scope, case.other), sizes)
+        return {_path(case.outer, scope, name): sizes[name] for scope, name in names}
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        if copies := [one for one in graph["copies"] if graph.depends_on(graph["output"][1], one)]:
+            why = "not_shared" if graph["registered"] else "plain_variable"
+            names = ", ".join(copy.name for copy in copies)
+            raise Failed(why, say("the second call made {}", names), mark=copies)
+        outputs = super().measure(graph, case)
+        if not all(graph.variables[name].trainable for name in self.shapes(case)):
+            note_flaw("not_trainable")
+        return outputs
+
+    def reference(self, dial: Dial, case: Case, first: Any, second: Any) -> Any:
+        def layer(x: Any, weights: Any, biases: Any) -> Any:
+            result = np.einsum("nd,dk->nk", x, weights) + dial(biases, biases_unused=0)
+            return dial(result, activation_added=result.clip(min=0))
+
+        values = self.values(case)
+        return [layer(first, *values[:2]), layer(second, *values[:2]), layer(first, *values[2:])]
 
 
 def _tanh_layer(name: str, units: int) -> Answer:
@@ -301,46 +243,37 @@ def _require_one_copy(name: str) -> None:
         raise Failed("not_shared", say("found {}", copies))
 
 
-class TwinDistance(Exercise):
-    points = 2
+class TwinDistance(_Scoped):
+    points, fed = 2, ("left", "right")
 
     def cases(self) -> list[Case]:
-        return [
-            Case(
-                say("{} pairs{}", rows, _where(outer)),
-                left=random_floats(5, rows, 3),
-                right=random_floats(6, rows, 3),
-                units=2,
-                outer=outer,
-            )
-            for outer, rows in (("", 4), ("model", 1))
-        ]
+        left, right = random_floats(5, 2, 4, 3)
+        label = "4 pairs, called inside the scope 'model'"
+        return [Case(label, left=left, right=right, units=2, outer="model")]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        left = placeholder_like(case.left, "left", batch=True)
-        right = placeholder_like(case.right, "right", batch=True)
-        with _callers_scope(case), _guarding_reuse():
-            output = require_tensor(answer(left, right, _tanh_layer("weights", case.units)))
+        slots = self.slots(case)
+        with _callers_scope(case):
+            output = require_tensor(answer(*slots.values(), _tanh_layer("weights", case.units)))
         _require_one_copy("weights")
         _require_made(case.outer, "encoder", ["weights"])
-        return Evidence(left=left, right=right, output=output)
+        return Evidence(**slots, output=output)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        name = _path(case.outer, "encoder", "weights")
-        (weights,) = _assign_random(graph, {name: (case.left.shape[1], case.units)})
-        gaps = np.tanh(case.left @ weights) - np.tanh(case.right @ weights)
-        result = graph.run("output", left=case.left, right=case.right)
-        expected = np.einsum("nk,nk->n", gaps, gaps)
-        unless = {
-            "difference_encoded": np.square(np.tanh((case.left - case.right) @ weights)).sum(
-                axis=1
-            ),
-            "other_distance": (expected.sum(), np.sqrt(expected), np.square(gaps).mean(axis=1)),
-        }
-        expect_close(result, expected, unless=unless)
+    def shapes(self, case: Case) -> dict[str, Any]:
+        return {_path(case.outer, "encoder", "weights"): (case.left.shape[1], case.units)}
+
+    def reference(self, dial: Dial, case: Case, left: Any, right: Any) -> Any:
+        (weights,) = self.values(case)
+        gaps = dial(
+            np.tanh(left @ weights) - np.tanh(dial(right, one_side_twice=left) @ weights),
+            difference_encoded=np.tanh((left - right) @ weights),
+        )
+        due = np.einsum("nk,nk->n", gaps, gaps)
+        others = (due.sum(), due**0.5, due / case.units, (gaps**2).sum(axis=0), due[:, None])
+        return dial(due, other_distance=others)
 
 
-class AddTaskHead(Exercise):
+class AddTaskHead(_Scoped):
     points = 2
 
     def cases(self) -> list[Case]:
@@ -348,30 +281,32 @@ class AddTaskHead(Exercise):
         return [Case(label, x=random_floats(7, 2, 3), tasks=["colour", "size"], outer="")]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = placeholder_like(case.x, "x", batch=True)
+        x, outputs = self.slots(case)["x"], []
         body, head = _tanh_layer("body_weights", 4), _tanh_layer("head_weights", 2)
-        outputs = []
-        with _callers_scope(case):
-            with tf.variable_scope("model/body"):
-                body(x)
-            for task in case.tasks:
-                with _guarding_reuse():
-                    outputs.append(require_tensor(answer(x, body, head, task)))
-                _require_one_copy("body_weights")
-                if (name := _path(case.outer, task, "head_weights")) in _variables():
-                    raise Failed("head_outside_model", say("found {}", name))
-                _require_made(_path(case.outer, "model"), task, ["head_weights"])
-            refused = _is_refused(answer, x, body, head, case.tasks[0])
-        return Evidence(x=x, outputs=outputs, refused=refused)
+        with tf.variable_scope(_path(case.outer, "model/body")):
+            body(x)
+        for task in case.tasks:
+            with _callers_scope(case):
+                outputs.append(require_tensor(answer(x, body, head, task)))
+            _require_one_copy("body_weights")
+            if (name := _path(case.outer, task, "head_weights")) in _variables():
+                raise Failed("head_outside_model", say("found {}", name))
+            _require_made(_path(case.outer, "model"), task, ["head_weights"])
+        refused = _is_refused(case, answer, x, body, head, case.tasks[0])
+        return Evidence(x=x, output=outputs, refused=refused)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def shapes(self, case: Case) -> dict[str, Any]:
         model = _path(case.outer, "model")
-        shapes = {f"{model}/body/body_weights": (case.x.shape[1], 4)}
-        if not graph.depends_on(graph["outputs"][0], Ref(f"{model}/body/body_weights")):
-            raise Failed("body_skipped")
-        shapes |= {f"{model}/{task}/head_weights": (4, 2) for task in case.tasks}
-        body, *heads = _assign_random(graph, shapes)
-        for output, head in zip(graph.run("outputs", x=case.x), heads, strict=True):
-            expect_close(output, np.tanh(np.tanh(case.x @ body) @ head))
+        heads = {f"{model}/{task}/head_weights": (4, 2) for task in case.tasks}
+        return {f"{model}/body/body_weights": (case.x.shape[1], 4), **heads}
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if not graph["refused"]:
-            raise Failed("silently_shared")
+            note_flaw("silently_shared")
+        if not graph.depends_on(graph["output"][0], Ref(next(iter(self.shapes(case))))):
+            raise Failed("body_skipped")
+        return super().measure(graph, case)
+
+    def reference(self, dial: Dial, case: Case, x: Any) -> Any:
+        body, *heads = self.values(case)
+        return [np.tanh(np.tanh(x @ body) @ head) for head in heads]

@@ -1,24 +1,27 @@
 """Checks for lesson 06: what is in a graph's collections, and what is taken from them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from graphmode.checking.subjects.session_use import Reported
+from graphmode.checking.subjects.variables import Assigned
 from graphmode.checking.toolkit import (
+    ANY,
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
-    Ref,
     RunnableGraph,
     Tensor,
-    expect_close,
     expect_equal,
-    gradients,
     is_close,
+    note_flaw,
     placeholder_like,
     random_floats,
     require_op,
@@ -28,9 +31,14 @@ from graphmode.checking.toolkit import (
     tf2,
 )
 
+_WHY_ABSENT = {
+    tf.GraphKeys.GLOBAL_VARIABLES: "defaults_replaced",
+    tf.GraphKeys.TRAINABLE_VARIABLES: "not_trainable",
+}
 
-class ParameterCount(Exercise):
-    points = 1
+
+class ParameterCount(Reported):
+    points, rtol = 1, 0
 
     def cases(self) -> list[Case]:
         label = "trainable shapes [4, 3], [3], [] and [2, 2, 5], and a frozen [10]"
@@ -43,22 +51,15 @@ class ParameterCount(Exercise):
         for trainable, shapes in ((False, case.frozen), (True, case.trainable)):
             for shape in shapes:
                 tf.Variable(np.zeros(shape, np.float32), trainable=trainable)
-        return Evidence(count=answer())
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        def entries(shapes: Sequence[Sequence[int]]) -> int:
-            return np.concatenate([[], *(np.ravel(np.zeros(shape)) for shape in shapes)]).size
-
-        if isinstance(graph["count"], Ref):
+        if tf.is_tensor(count := answer()):
             raise Failed("count_is_a_tensor")
-        shapes = case.trainable
-        unless = {
-            "global_for_trainable": entries(shapes + case.frozen),
-            "variables_counted": (len(shapes), len(shapes + case.frozen)),
-            "sizes_added": sum(map(sum, shapes)),
-            "scalars_missed": entries([shape for shape in shapes if shape]),
-        }
-        expect_close(graph["count"], entries(shapes), unless=unless, rtol=0)
+        return Evidence(result=count)
+
+    def reference(self, dial: Dial, trainable: Any, frozen: Any) -> Any:
+        shapes = dial(trainable, global_for_trainable=frozen + trainable)
+        shapes = dial(shapes, one_variable_only=(shapes[:1], shapes[-1:]))
+        shapes = dial(shapes, scalars_missed=[shape for shape in shapes if shape])
+        return sum(dial(np.zeros(s).size, variables_counted=1, sizes_added=sum(s)) for s in shapes)
 
 
 def _variable_names(items: Any) -> list[str]:
@@ -66,7 +67,7 @@ def _variable_names(items: Any) -> list[str]:
 
 
 class GroupedVariable(Exercise):
-    points = 2
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
         calls = [["weights", [3, 2], "pretrained"], ["biases", [2], "pretrained"]]
@@ -82,8 +83,7 @@ class GroupedVariable(Exercise):
             if not isinstance(result, tf2.Variable):
                 why = "no_return" if result is None else "your result is not a variable"
                 raise Failed(why, say("its type is {}", type(result).__name__))
-        keys = [tf.GraphKeys.GLOBAL_VARIABLES, tf.GraphKeys.TRAINABLE_VARIABLES]
-        keys += [group for _, _, group in case.calls]
+        keys = [*_WHY_ABSENT, *(group for _, _, group in case.calls)]
         return Evidence(
             returned=_variable_names(results),
             shapes=[result.shape.as_list() for result in results],
@@ -98,65 +98,55 @@ class GroupedVariable(Exercise):
         expect_equal(returned, names * 2, "the list of the variables' names")
         shapes = [shape for _, shape, _ in case.calls]
         expect_equal(graph["shapes"], shapes * 2, "the list of the variables' shapes")
-        due = {tf.GraphKeys.GLOBAL_VARIABLES: names, tf.GraphKeys.TRAINABLE_VARIABLES: names}
-        why_absent: dict[str, str] = {
-            tf.GraphKeys.GLOBAL_VARIABLES: "defaults_replaced",
-            tf.GraphKeys.TRAINABLE_VARIABLES: "the variable is not trainable",
-        }
+        due = dict.fromkeys(_WHY_ABSENT, names)
         for name, (_, _, group) in zip(names, case.calls, strict=True):
             due.setdefault(group, []).append(name)
         for key, members in due.items():
             detail = say("the collection {!r} holds {}", key, lists[key])
             if set(members) - set(lists[key]):
-                raise Failed(why_absent.get(key, "not_in_group"), detail)
-            if any(lists[key].count(name) > 1 for name in members):
-                raise Failed("listed_twice", detail)
-            if len(lists[key]) != len(members):
+                note_flaw(_WHY_ABSENT.get(key, "not_in_group"), detail)
+            elif any(lists[key].count(name) > 1 for name in members):
+                note_flaw("listed_twice", detail)
+            elif len(lists[key]) != len(members):
                 raise Failed("a collection holds something that does not belong in it", detail)
 
 
-class CollectionTotal(Exercise):
-    points = 2
+class CollectionTotal(Dialled):
+    points, what, fed, reported = 2, "your total", ("terms",), True
 
     def cases(self) -> list[Case]:
-        terms = {"losses": [1.5, -4.0, 10.0], "extras": [0.25, 2.0]}
+        terms = {"losses": [0.25, 2.0], "extras": [1.5, -4.0, 10.0]}
         return [
-            Case('the key "losses", with three terms', key="losses", terms=terms, repeats=0),
             Case('the key "extras", with a term filed twice', key="extras", terms=terms, repeats=1),
             Case("an empty collection", key="losses", terms={"losses": []}, repeats=0),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         terms = {key: [placeholder_like(x, "term") for x in case.terms[key]] for key in case.terms}
-        for key, tensors in terms.items():
-            for tensor in tensors:
-                tf.add_to_collection(key, tensor)
-        due = terms[case.key]
-        for tensor in due[: case.repeats]:
-            tf.add_to_collection(case.key, tensor)
+        due = terms[case.key] + terms[case.key][: case.repeats]
+        for key, tensors in (terms | {case.key: due}).items():
+            tf.get_collection_ref(key).extend(tensors)
         result = answer(case.key)
         if isinstance(result, int | float) and not due:
             raise Failed("python_zero")
-        total = require_tensor(result)
-        unchanged = [*map(id, tf.get_collection(case.key))] == [*map(id, due + due[: case.repeats])]
-        slopes = gradients(total, due) if due else []
-        return Evidence(terms=terms, total=total, slopes=slopes, unchanged=unchanged)
+        unchanged = [*map(id, tf.get_collection(case.key))] == [*map(id, due)]
+        return Evidence(terms=terms, output=require_tensor(result), unchanged=unchanged)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if not graph["unchanged"]:
-            raise Failed("collection_changed")
-        terms = case.terms[case.key]
-        total, slopes = graph.run(["total", "slopes"], terms=case.terms)
-        counts = 1 + (np.arange(len(terms)) < case.repeats)
-        unless = {"fixed_key": sum(case.terms.get("losses", [])), "repeats_dropped": sum(terms)}
-        if terms:
-            unless["mean_of_terms"] = np.mean(terms)
-        expect_close(total, counts @ terms, "your total", unless=unless)
-        dtype = graph["total"].dtype
-        if dtype != "float32":
-            why = "integer_zero" if "int" in dtype and not terms else "your total is not float32"
+            note_flaw("collection_changed")
+        if (dtype := graph["output"].dtype) != "float32":
+            is_zero = "int" in dtype and not case.terms[case.key]
+            why = "integer_zero" if is_zero else "your total is not float32"
             raise Failed(why, say("its type is {}", dtype))
-        expect_close(slopes, counts, "the gradient of your total")
+        return super().measure(graph, case)
+
+    def reference(self, dial: Dial, terms: Any, key: str, repeats: int) -> Any:
+        due = [*terms[key], *terms[key][: dial(repeats, repeats_dropped=0)]]
+        due = dial(due, fixed_key=terms.get("losses", []))
+        if dial.turned("mean_of_terms"):
+            return np.mean(due) if len(due) else ANY
+        return np.sum(dial(due, one_term_only=(due[:1], due[-1:])))
 
 
 def _make_variables(trainable: Sequence[str], frozen: Sequence[str]) -> list[Tensor]:
@@ -166,8 +156,8 @@ def _make_variables(trainable: Sequence[str], frozen: Sequence[str]) -> list[Ten
     ]
 
 
-class VariablesIn(Exercise):
-    points = 2
+class VariablesIn(Dialled):
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
         names = ["D/w", "D_pre/w", "D/out/b", "G/D/w", "x0.5/w", "x0_5/w", "out"]
@@ -190,52 +180,39 @@ class VariablesIn(Exercise):
             found.append(_variable_names(result))
         return Evidence(found=found, left=_variable_names(tf.trainable_variables()))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if graph["left"] != case.trainable:
-            raise Failed("collection_changed")
-        for scope, found in zip(case.scopes, graph["found"], strict=True):
-            path = scope.split("/")
-            inside = {n for n in case.trainable if n.split("/")[:-1][: len(path)] == path}
-            if sorted(found) == sorted(inside):
-                continue
-            detail = say(
-                "with the scope {!r}, expected {}, got {}", scope, sorted(inside), sorted(found)
-            )
-            extra, missing = set(found) - inside, inside - set(found)
-            mistake = None if missing else self._why_extra(extra, scope, case)
-            if missing and not extra:
-                if missing == {name for name in inside if name.count("/") > len(path)}:
-                    mistake = "nested_missed" if found else None
-                elif len(path) > 1 and not found:
-                    mistake = "first_part_only"
-            raise Failed(mistake or "your list does not hold the expected variables", detail)
+            note_flaw("collection_changed")
+        if set(case.frozen) & set(tf.nest.flatten(graph["found"])):
+            note_flaw("global_for_trainable")
+        found = ([name for name in names if name not in case.frozen] for names in graph["found"])
+        return _listed(case.scopes, found)
 
-    def _why_extra(self, extra: set[str], scope: str, case: Case) -> str | None:
-        if not extra or not all(scope in name or re.match(scope, name) for name in extra):
-            return None
-        if any(name.find(scope) > 0 for name in extra):
-            return "matched_anywhere"
-        if any(scope in name and scope + "/" not in name for name in extra):
-            return "prefix_match"
-        return "global_for_trainable" if extra & set(case.frozen) else "scope_as_pattern"
+    def reference(self, dial: Dial, trainable: list[str], scopes: list[str]) -> Any:
+        def is_inside(name: str, scope: str) -> bool:
+            start = "".join(dial(f"[{c}]", scope_as_pattern=c) for c in scope)
+            rest = dial("/", prefix_match="") + dial(".*", nested_missed="[^/]*")
+            name = dial(name, first_part_only="" if "/" in scope else name)
+            return bool(re.fullmatch(dial("", matched_anywhere=".*") + start + rest, name))
+
+        return _listed(scopes, ([n for n in trainable if is_inside(n, s)] for s in scopes))
 
 
-class CopyScope(Exercise):
+def _listed(scopes: Sequence[str], found: Iterable[list[str]]) -> dict[str, str]:
+    pairs = zip(scopes, found, strict=True)
+    return {say("your list for {!r}", scope): ", ".join(sorted(names)) for scope, names in pairs}
+
+
+class CopyScope(Assigned):
     points = 3
 
     def cases(self) -> list[Case]:
         return [
-            Case(
-                say("{!r} into {!r}", source, target),
-                source=source,
-                target=target,
-                inner=inner,
-                others=others,
-            )
-            for source, target, inner, others in (
-                ("D_pre", "D", ["w", "Dense/w", "b"], ["G/D/w"]),
+            Case(say("{!r} into {!r}", old, new), source=old, target=new, inner=inner, others=rest)
+            for old, new, inner, rest in (
+                ("D_pre", "D", ["w", "Dense/w"], ["G/D/w"]),
                 ("D", "D_pre", ["Dense/w"], []),
-                ("v1.0", "v2.0", ["w"], ["v1_0/w", "v2_0/w"]),
+                ("v1.0", "v2.0", [], ["v1_0/mean", "v2_0/mean"]),
             )
         ]
 
@@ -245,17 +222,19 @@ class CopyScope(Exercise):
         made = _make_variables(trainable, [f"{case.source}/mean", f"{case.target}/mean"])
         return Evidence(copy=require_op(answer(case.source, case.target)), made=made)
 
+    def shapes(self, case: Case) -> dict[str, Any]:
+        return {f"{case.source}/{name}": [2] for name in [*case.inner, "mean"]}
+
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        names = [variable.name for variable in graph["made"]]
-        pairs = {f"{case.target}/{n}": f"{case.source}/{n}" for n in [*case.inner, "mean"]}
+        pairs = {case.target + name.removeprefix(case.source): name for name in self.shapes(case)}
         initial = graph.values()
-        graph.assign({name: random_floats(50 + i, 2) for i, name in enumerate(pairs.values())})
+        self.assign(graph, case)
         before = graph.values()
+        names = [variable.name for variable in graph["made"]]
         for _ in range(2):
             graph.run("copy")
             after = graph.values()
-            wrong = [n for n in names if not is_close(after[n], before[pairs.get(n, n)])]
-            if wrong:
+            if wrong := [n for n in names if not is_close(after[n], before[pairs.get(n, n)])]:
                 why = self._diagnosis(pairs, initial, before, after, wrong)
                 raise Failed(why, say("wrong afterwards: {}", ", ".join(wrong)))
 
@@ -265,16 +244,14 @@ class CopyScope(Exercise):
         changed = {name for name in before if not is_close(after[name], before[name])}
         if not changed:
             return "nothing_copied"
-        if all(is_close(after[source], before[target]) for target, source in pairs.items()):
+        if any(is_close(after[source], before[target]) for target, source in pairs.items()):
             return "copied_backwards"
         if changed - pairs.keys():
-            return "your op changes a variable outside the target scope"
-        if all(is_close(after[target], initial[source]) for target, source in pairs.items()):
+            return "changed_outside_target"
+        if all(is_close(after[name], initial[pairs[name]]) for name in changed):
             return "initial_values_copied"
         if any(is_close(after[n], before[other]) for n in changed & set(wrong) for other in before):
             return "paired_by_order"
         if len(wrong) == 1 and wrong[0].endswith("/mean") and wrong[0] not in changed:
             return "frozen_left_out"
-        if len(changed) == 1:
-            return "one_copy_only"
-        return "the target does not end up with the source's values"
+        return "one_copy_only" if len(changed) == 1 else "the target lacks the source's values"

@@ -1,18 +1,17 @@
 """Checks for lesson 07: the state of a model after several steps, and how the loop was run."""
 
 from collections.abc import Iterable
-from itertools import islice, pairwise, product
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from graphmode.checking.subjects.ordering import ASSIGNMENTS, racing_writes, variable_of
-from graphmode.checking.subjects.session_use import require_values
+from graphmode.checking.subjects.session_use import Reported, require_values
 from graphmode.checking.subjects.training import (
     MODEL_VARIABLES,
     Adam,
     build_regression,
-    descended,
     flattened,
     model_values,
     moved,
@@ -23,13 +22,15 @@ from graphmode.checking.subjects.training import (
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
     RunnableGraph,
     as_numbers,
-    expect_close,
     is_close,
+    note_flaw,
     random_floats,
     require_op,
     require_parts,
@@ -39,12 +40,23 @@ from graphmode.checking.toolkit import (
 )
 
 _STEPS = 3
-_AFTER_STEPS = say("the model after {} steps", _STEPS)
+_COUNTS = say("the global step, before and after {} steps,", _STEPS)
 
 
-class DescentStep(Exercise):
-    points = 2
+class _Step(Dialled):
+    points, what = 2, say("the model after {} steps", _STEPS)
+    fed = batched = ("x", "y")
 
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        for x, y in self.batches(case.x, case.y):
+            graph.run("step", x=x, y=y)
+        return model_values(graph)
+
+    def batches(self, x: Any, y: Any) -> list[tuple[Any, Any]]:
+        return [(x, y)] * _STEPS
+
+
+class DescentStep(_Step):
     def cases(self) -> list[Case]:
         label = "two of a model's three variables, and rate 0.05"
         return [regression_case(label, 1, (4, 2, 2), rate=0.05, chosen=["b", "w1"])]
@@ -54,34 +66,18 @@ class DescentStep(Exercise):
         chosen = [model.variables[name] for name in case.chosen]
         return Evidence(**model.feeds, step=require_op(answer(model.loss(), chosen, case.rate)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        def trained(steps: int, names: Iterable[str], rate: float, kept: float = 1.0) -> np.ndarray:
-            values = starting_values(case)
-            for _ in range(steps):
-                slopes = slopes_at(values, case.x, case.y)
-                values |= {name: kept * values[name] - rate * slopes[name] for name in names}
-            return flattened(values)
-
-        chosen, rate = case.chosen, case.rate
-        unless = {
-            "not_a_step": flattened(case.start),
-            "uphill": trained(1, chosen, -rate),
-            "rate_ignored": trained(1, chosen, 1.0),
-            "one_variable_only": tuple(trained(1, [name], rate) for name in chosen),
-            "list_ignored": trained(1, MODEL_VARIABLES, rate),
-            "value_replaced": (trained(1, chosen, rate, 0.0), trained(1, chosen, -rate, 0.0)),
-        }
-        graph.run("step", x=case.x, y=case.y)
-        what = "the model after one step"
-        expect_close(model_values(graph), trained(1, chosen, rate), what, unless=unless)
-        for _ in range(_STEPS - 1):
-            graph.run("step", x=case.x, y=case.y)
-        expect_close(model_values(graph), trained(_STEPS, chosen, rate), _AFTER_STEPS)
+    def reference(self, dial: Dial, case: Case, x: Any, y: Any, chosen: Any, rate: float) -> Any:
+        ends = (chosen[:1], chosen[-1:])
+        chosen = dial(chosen, one_variable_only=ends, list_ignored=[*case.start], not_a_step=[])
+        rate = dial(rate, rate_ignored=1) * dial(1, uphill=-1, value_replaced=(1, -1))
+        values, kept = starting_values(case), dial(1, value_replaced=0)
+        for _ in range(_STEPS):
+            slopes = slopes_at(values, x, y)
+            values |= {name: kept * values[name] - rate * slopes[name] for name in chosen}
+        return flattened(values)
 
 
-class CountedStep(Exercise):
-    points = 2
-
+class CountedStep(_Step):
     def cases(self) -> list[Case]:
         return [regression_case("batches of 5, 2 and 4 examples", 6, (5, 2, 1), rate=0.04)]
 
@@ -89,41 +85,35 @@ class CountedStep(Exercise):
         model = build_regression(case)
         step, counter = require_parts(answer(model.losses(), case.rate), "train_op", "global_step")
         if not isinstance(counter, tf2.Variable):
-            why = (
-                "pair_swapped"
-                if isinstance(step, tf2.Variable)
-                else "global_step is not a variable"
-            )
+            why = "pair_swapped" if isinstance(step, tf2.Variable) else "step_not_a_variable"
             raise Failed(why, say("the second part is of type {}", type(counter).__name__))
         # What `assign_add` returns is a variable too, but one with no initialiser.
         if counter.initializer is None and hasattr(counter, "op"):
             raise Failed("count_returned")
         return Evidence(**model.feeds, step=require_op(step, "train_op"), counter=counter)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        values = starting_values(case)
-        expect_close(graph.run("counter"), 0, "the global step before training")
-        for count, size in enumerate((len(case.x), 2, len(case.x) - 1), 1):
-            x, y = case.x[:size], case.y[:size]
-            graph.run("step", x=x, y=y)
-            slopes = slopes_at(values, x, y)
-            unless = {
-                "not_a_step": flattened(values),
-                "vector_loss": flattened(moved(values, slopes, 2 * case.rate)),
-            }
-            values = moved(values, slopes, 2 * case.rate / size)
-            what = say("the model after step {}", count)
-            expect_close(model_values(graph), flattened(values), what, unless=unless)
-        counts = {"step_not_counted": 0, "counted_twice": 6}
-        expect_close(graph.run("counter"), 3, "the global step after 3 steps", unless=counts)
+    def batches(self, x: Any, y: Any) -> list[tuple[Any, Any]]:
+        return [(x[:size], y[:size]) for size in (len(x), 2, len(x) - 1)]
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if graph["counter"].trainable:
-            raise Failed("trainable_step")
+            note_flaw("trainable_step")
         if "int" not in graph["counter"].dtype:
-            raise Failed("float_step", say("its type is {}", graph["counter"].dtype))
+            note_flaw("float_step", say("its type is {}", graph["counter"].dtype))
+        before = graph.run("counter")
+        return {self.what: super().measure(graph, case), _COUNTS: [before, graph.run("counter")]}
+
+    def reference(self, dial: Dial, case: Case, x: Any, y: Any, rate: float) -> Any:
+        values = starting_values(case)
+        for batch in self.batches(x, y):
+            share = dial(1 / len(batch[0]), vector_loss=1, not_a_step=0)
+            values = moved(values, slopes_at(values, *batch), 2 * rate * share)
+        counts = np.array([0, _STEPS * dial(1, step_not_counted=0, counted_twice=2)])
+        return {self.what: flattened(values), _COUNTS: counts + dial(0, counted_from_one=1)}
 
 
 class Minibatches(Exercise):
-    points = 2
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
         return [
@@ -138,9 +128,7 @@ class Minibatches(Exercise):
         for rng in (first, first, twin):
             result = answer(x, y, case.size, rng)
             if not isinstance(result, Iterable) or isinstance(result, str | dict):
-                raise Failed(
-                    "no_return" if result is None else "your result is not a list of pairs"
-                )
+                raise Failed("no_return" if result is None else "your result is not a list")
             # A generator may never end.
             epochs.append(list(islice(result, len(x) + 2)))
         return Evidence(epochs=epochs, x=x, y=y)
@@ -151,27 +139,26 @@ class Minibatches(Exercise):
             raise Failed("data_changed")
         first, second, again = (self._rows(epoch, case) for epoch in graph["epochs"])
         for batches in (first, second):
-            rows, sizes = sum(batches, []), [len(batch) for batch in batches]
-            detail = say("the sizes of your batches are {}", sizes)
-            if 0 in sizes:
-                raise Failed("empty_batch", detail)
-            if len(rows) > len(set(rows)):
-                raise Failed(
-                    "drawn_independently", say("{} of {} rows differ", len(set(rows)), len(rows))
-                )
-            if len(rows) < count:
-                dropped = len(rows) == count - count % case.size
-                raise Failed("remainder_dropped" if dropped else "examples are missing", detail)
-            if set(sizes[:-1]) - {case.size} or sizes[-1] > case.size:
-                even = len(set(sizes)) == 2 and 0 <= sizes[0] - sizes[-1] <= 1
-                raise Failed(
-                    "spread_evenly" if even else "your batches have the wrong sizes", detail
-                )
+            self._judge_sizes(batches, count, case.size)
         same_company = sorted(map(sorted, first)) == sorted(map(sorted, second))
-        if first == second or (same_company and 1 < case.size <= count / 2):
-            raise Failed("not_shuffled")
-        if first != again:
-            raise Failed("rng_ignored")
+        if any(first) and (first == second or (same_company and 1 < case.size <= count / 2)):
+            note_flaw("not_shuffled")
+        elif first != again:
+            note_flaw("rng_ignored")
+
+    def _judge_sizes(self, batches: list[list[int]], count: int, size: int) -> None:
+        rows, sizes = sum(batches, []), [len(batch) for batch in batches]
+        detail = say("the sizes of your batches are {}", sizes)
+        if 0 in sizes:
+            note_flaw("empty_batch", detail)
+        elif len(rows) > len(set(rows)):
+            note_flaw("drawn_independently", say("{} of {} rows differ", len({*rows}), len(rows)))
+        elif len(rows) < count:
+            dropped = len(rows) == count - count % size
+            note_flaw("remainder_dropped" if dropped else "examples_missing", detail)
+        elif set(sizes[:-1]) - {size} or sizes[-1] > size:
+            even = len(sizes) > 1 and sizes == [*map(len, np.array_split(rows, len(sizes)))]
+            note_flaw("spread_evenly" if even else "other_sizes", detail)
 
     def _rows(self, epoch: list[Any], case: Case) -> list[list[int]]:
         """Which examples each batch holds. The probe's y is the row number."""
@@ -191,9 +178,7 @@ class Minibatches(Exercise):
         return batches
 
 
-class MomentumStep(Exercise):
-    points = 2
-
+class MomentumStep(_Step):
     def cases(self) -> list[Case]:
         return [regression_case("rate 0.03 and momentum 0.8", 11, (4, 2, 2), rate=0.03, keep=0.8)]
 
@@ -201,40 +186,36 @@ class MomentumStep(Exercise):
         model = build_regression(case)
         return Evidence(**model.feeds, step=require_op(answer(model.loss(), case.rate, case.keep)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        def trained(rate: float, late: bool = False, keep: float = case.keep) -> np.ndarray:
-            values = starting_values(case)
-            speeds = {name: 0 * value for name, value in values.items()}
-            for _ in range(_STEPS):
-                slopes, before = slopes_at(values, case.x, case.y), speeds
-                speeds = {name: keep * before[name] + slopes[name] for name in values}
-                values = moved(values, before if late else speeds, rate)
-            return flattened(values)
-
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        if any(v.trainable and v.name not in MODEL_VARIABLES for v in graph.variables.values()):
+            note_flaw("trainable_velocity")
         if racing := racing_writes(graph, "step"):
             velocities = [op for op in racing if variable_of(graph, op) not in MODEL_VARIABLES]
             # An update of the model that need not wait for the loss cannot hold its gradient.
             why = "updates_unordered" if velocities else "stale_velocity"
             raise Failed(why, mark=(velocities or racing)[:1])
-        for _ in range(_STEPS):
-            graph.run("step", x=case.x, y=case.y)
+        values = super().measure(graph, case)
         written = {variable_of(graph, op) for op in graph.find(*ASSIGNMENTS, needed_by="step")}
-        why_still = "velocity_never_run" if written == set(MODEL_VARIABLES) else "not_a_step"
-        unless = {
-            why_still: flattened(case.start),
-            "velocity_added_to": trained(case.rate, keep=1 + case.keep),
-            "no_memory": descended(case, [case.rate] * _STEPS),
-            "uphill": trained(-case.rate),
-            "stale_velocity": trained(case.rate, late=True),
-            "averaged_velocity": trained(case.rate * (1 - case.keep)),
-        }
-        expect_close(model_values(graph), trained(case.rate), _AFTER_STEPS, unless=unless)
-        if any(v.trainable and v.name not in MODEL_VARIABLES for v in graph.variables.values()):
-            raise Failed("trainable_velocity")
+        if written == set(MODEL_VARIABLES) and is_close(values, flattened(case.start)):
+            raise Failed("velocity_never_run")
+        return values
+
+    def reference(self, dial: Dial, case: Case, x: Any, y: Any, rate: float, keep: float) -> Any:
+        gain = dial(1, averaged_velocity=1 - keep, rate_twice=rate)
+        keep = dial(keep, no_memory=0, velocity_added_to=1 + keep, momentum_ignored=1)
+        rate = dial(rate, rate_ignored=1, not_a_step=0) * dial(1, uphill=-1)
+        values = starting_values(case)
+        names = dial(MODEL_VARIABLES, one_variable_only=(["w1"], ["b"]))
+        speeds = {name: 0 * values[name] for name in names}
+        for _ in range(_STEPS):
+            slopes, before = slopes_at(values, x, y), speeds
+            speeds = {name: keep * before[name] + gain * slopes[name] for name in before}
+            values = moved(values, dial(speeds, stale_velocity=before), rate)
+        return flattened(values)
 
 
-class FitLine(Exercise):
-    points = 2
+class FitLine(Reported):
+    points, what, atol = 2, "your line", 1e-4
 
     def cases(self) -> list[Case]:
         x, y = np.array([[-1, 0, 1, 3], [-3.5, -1, 0.5, 5]], np.float32)
@@ -243,29 +224,22 @@ class FitLine(Exercise):
     def probe(self, answer: Answer, case: Case) -> Evidence:
         with watch_sessions() as log:
             result = answer(case.x, case.y, case.steps, case.rate)
-        return Evidence(line=require_values(result), sizes=log.graph_sizes, left_open=log.left_open)
+        sizes = log.graph_sizes
+        return Evidence(result=require_values(result), sizes=sizes, left_open=log.left_open)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        sizes = graph["sizes"]
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        if not (sizes := graph["sizes"]):
+            raise Failed("your function never runs a session")
         # A few ops before or after the loop, such as the initialiser, are no leak.
         if sum(later > earlier for earlier, later in pairwise(sizes)) >= max(case.steps - 1, 4):
-            raise Failed("ops_in_loop", say("it went from {} to {} ops", sizes[0], sizes[-1]))
-        path = self._path(case, Adam())
-        unless = {
-            "restarted_each_step": path[1],
-            "one_step_short": tuple(product(*zip(path[-2], path[-1], strict=True))),
-            "not_adam": self._path(case, None)[-1],
-        }
-        expect_close(graph["line"], path[-1], "your line", unless=unless, atol=1e-4)
-        if not sizes:
-            raise Failed("your function never runs a session")
-        if graph["left_open"]:
-            raise Failed("session_left_open")
+            note_flaw("ops_in_loop", say("it went from {} to {} ops", sizes[0], sizes[-1]))
+        return super().measure(graph, case)
 
-    def _path(self, case: Case, adam: Adam | None) -> list[np.ndarray]:
-        inputs = np.stack([case.x, np.ones(len(case.x))], axis=1)
-        path = [np.zeros(2)]
-        for _ in range(case.steps):
-            slopes = {"line": 2 * inputs.T @ (inputs @ path[-1] - case.y) / len(inputs)}
-            path.append(path[-1] - case.rate * (adam.direction(slopes) if adam else slopes)["line"])
-        return path
+    def reference(self, dial: Dial, x: Any, y: Any, steps: int, rate: float) -> Any:
+        inputs, path, adam = np.stack([x, np.ones(len(x))], axis=1), [np.zeros(2)], Adam()
+        for _ in range(dial(steps, restarted_each_step=1, never_trained=0)):
+            slopes = {"line": 2 * inputs.T @ (inputs @ path[-1] - y) / len(x)}
+            path.append(path[-1] - rate * dial(adam.direction(slopes), not_adam=slopes)["line"])
+        old, new = path[-2:][0], path[-1]
+        line = dial(new, one_step_short=(old, [old[0], new[1]], [new[0], old[1]]))
+        return dial(line, intercept_first=line[::-1])

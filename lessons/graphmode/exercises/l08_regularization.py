@@ -15,21 +15,20 @@ from graphmode.checking.subjects.training import (
     slopes_at,
     starting_values,
 )
+from graphmode.checking.subjects.variables import Assigned
 from graphmode.checking.toolkit import (
     Answer,
     Case,
     Dial,
     Dialled,
     Evidence,
-    Exercise,
     Failed,
     Formula,
     RunnableGraph,
     Tensor,
     describe_shape,
-    expect_close,
-    expect_equal,
     is_close,
+    note_flaw,
     placeholder_like,
     random_floats,
     require_op,
@@ -40,6 +39,8 @@ from graphmode.checking.toolkit import (
 )
 
 _MATRIX = np.array([[1, -2], [-3, 4]], np.float32)
+_STEPS = 3
+_COLLECTED, _SHRUNK = "the collected penalty", "the model after one shrink_op"
 
 
 def _require_penalty(value: Any) -> Tensor:
@@ -124,8 +125,9 @@ class ElasticRegularizer(_Penalty):
         return np.array([*map(penalty, weights)])
 
 
-class PenalisedLinear(Exercise):
-    points, fed, batched = 2, ("x",), ("x",)
+class PenalisedLinear(Assigned, Dialled):
+    points, what, reported = 2, "the layer's output", True
+    fed = batched = ("x",)
 
     def cases(self) -> list[Case]:
         return [Case("3 inputs and 2 units", x=random_floats(5, 4, 3), units=2, scale=0.3)]
@@ -144,34 +146,30 @@ class PenalisedLinear(Exercise):
             raise Failed("REGULARIZATION_LOSSES holds something that is not a tensor")
         return Evidence(x=x, outputs=outputs, penalties=[tf.identity(item) for item in filed])
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        shapes = {"layer/biases": [case.units], "layer/weights": [case.x.shape[1], case.units]}
-        found = {name: item.shape for name, item in graph.variables.items() if item.trainable}
+    def shapes(self, case: Case) -> dict[str, Any]:
+        return {"layer/weights": [case.x.shape[1], case.units], "layer/biases": [case.units]}
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        found = sorted(name for name, item in graph.variables.items() if item.trainable)
         if any(name.startswith("layer_1/") for name in found):
-            raise Failed("not_shared", say("the variables are {}", sorted(found)))
-        expect_equal(found, shapes, "the set of trainable variables, with their shapes,")
-        w, b = random_floats(6, *shapes["layer/weights"]), random_floats(7, case.units)
-        graph.assign({"layer/weights": w, "layer/biases": b})
+            raise Failed("not_shared", say("the variables are {}", found))
+        if found != sorted(self.shapes(case)):
+            raise Failed("other_variables", say("the trainable variables are {}", found))
+        self.assign(graph, case)
         outputs, penalties = graph.run(["outputs", "penalties"], x=case.x)
-        due, extra = case.scale * np.abs(w).sum(), case.scale * np.abs(b).sum()
-        layer = np.einsum("nd,dk->nk", case.x, w) + b
-        for output in outputs:
-            expect_close(
-                output, layer, "the layer's output", unless={"penalty_in_output": layer + due}
-            )
         if not penalties:
-            raise Failed("penalty_not_collected")
+            note_flaw("penalty_not_collected")
+            return {self.what: outputs}
         if any(np.ndim(item) or np.asarray(item).dtype.kind != "f" for item in penalties):
             raise Failed("REGULARIZATION_LOSSES holds something that is not a scalar penalty")
-        unless = {
-            "biases_penalised": (due + extra, 2 * (due + extra)),
-            "penalty_repeated": (2 * due, 3 * due),
-            "regularizer_ignored": np.square(w).sum() / 2,
-        }
-        expect_close(np.array(penalties).sum(), due, "the collected penalty", unless=unless)
+        return {self.what: outputs, _COLLECTED: np.sum(penalties)}
 
-
-_STEPS = 3
+    def reference(self, dial: Dial, case: Case, x: Any, scale: float) -> Any:
+        w, b = self.values(case)
+        due, extra = scale * np.abs(w).sum(), scale * np.abs(b).sum()
+        layer = np.einsum("nd,dk->nk", x, w) + dial(b, biases_unused=0, penalty_in_output=b + due)
+        due = dial(due, biases_penalised=due + extra, regularizer_ignored=np.square(w).sum() / 2)
+        return {self.what: [layer] * 2, _COLLECTED: due * dial(1, penalty_repeated=(2, 3))}
 
 
 class RegularizedStep(Dialled):
@@ -214,8 +212,8 @@ class RegularizedStep(Dialled):
         return flattened(values)
 
 
-class AdamWithDecay(Exercise):
-    points = 2
+class AdamWithDecay(Dialled):
+    points, what = 2, RegularizedStep.what
     fed = batched = ("x", "y")
 
     def cases(self) -> list[Case]:
@@ -229,47 +227,38 @@ class AdamWithDecay(Exercise):
         shrink, adam = require_op(pair[0], "shrink_op"), require_op(pair[1], "adam_op")
         return Evidence(**model.feeds, shrink=shrink, adam=adam, frozen=frozen)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        # Adam's first step is a slope's sign, which rounding decides if the slope is near 0.
+        start = starting_values(case)
+        shrunk = moved(start, {name: start[name] for name in ("w1", "w2")}, case.rate * case.decay)
+        draws = [Dialled.fresh(self, case, chance) for _ in range(4)]
+        return max(draws, key=lambda draw: abs(flattened(slopes_at(shrunk, **draw))).min())
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         updates = [graph.find("ResourceApplyAdam", needed_by=op) for op in ("shrink", "adam")]
         if updates[0] and not updates[1]:
             raise Failed("pair_swapped")
-        graph.run("shrink", x=case.x, y=case.y)
+        graph.run("shrink", **self.feeds(case))
         shrunk = model_values(graph)
         for op in ["adam", *["shrink", "adam"] * (_STEPS - 1)]:
-            graph.run(op, x=case.x, y=case.y)
-        result = model_values(graph)
-        if not is_close(graph.values()["frozen"], _MATRIX):
-            raise Failed("frozen_shrunk")
+            graph.run(op, **self.feeds(case))
+        if not is_close(graph.run("frozen"), _MATRIX):
+            note_flaw("frozen_shrunk")
+        return {_SHRUNK: shrunk, self.what: model_values(graph)}
 
-        lost, weights, start = case.rate * case.decay, ("w1", "w2"), starting_values(case)
-        expected = self._trained(case, lost, {})
-        with_l2 = (
-            self._trained(case, fraction, dict.fromkeys(names, scale * case.decay))
-            for fraction in (0.0, lost)
-            for names in (weights, start)
-            for scale in (1, 2, case.rate)
+    def reference(self, dial: Dial, case: Case, x: Any, y: Any, rate: float, decay: float) -> Any:
+        values, adam, weights = starting_values(case), Adam(), ["w1", "w2"]
+        every, lost, shrunk = [*values], rate * decay, []
+        lost = dial(lost, rate_left_out=decay, nothing_shrinks=0, fraction_kept=1 - lost)
+        shrinking = dial(
+            weights, biases_penalised=every, kernel_not_shrunk=["w1"], one_tensor_only=["w2"]
         )
-        if not is_close(result, expected) and any(is_close(result, each) for each in with_l2):
-            raise Failed("l2_under_adam")
-        matrices = {name: start[name] for name in weights}
-        unless = {
-            "nothing_shrinks": flattened(start),
-            "biases_penalised": flattened(start) * (1 - lost),
-            "rate_left_out": flattened(moved(start, matrices, case.decay)),
-            "kernel_not_shrunk": flattened(moved(start, {"w1": start["w1"]}, lost)),
-            "one_tensor_only": flattened(moved(start, {"w2": start["w2"]}, lost)),
-        }
-        once = flattened(moved(start, matrices, lost))
-        expect_close(shrunk, once, "the model after one shrink_op", unless=unless)
-        untrained = is_close(graph.values()["b"], start["b"]) and bool(updates[1])
-        unless = {"biases_not_trained": result} if untrained else {}
-        expect_close(result, expected, say("the model after {} steps", _STEPS), unless=unless)
-
-    def _trained(self, case: Case, fraction: float, l2: Mapping[str, float]) -> np.ndarray:
-        values, adam = starting_values(case), Adam()
+        penalties = [dict.fromkeys(n, k * decay) for n in (weights, every) for k in (1, 2, rate)]
+        l2, trained = dial({}, l2_under_adam=(*penalties,)), dial(every, biases_not_trained=weights)
         for _ in range(_STEPS):
-            values = moved(values, {name: values[name] for name in ("w1", "w2")}, fraction)
-            slopes = slopes_at(values, case.x, case.y)
-            pulls = {name: slopes[name] + l2.get(name, 0.0) * values[name] for name in values}
-            values = moved(values, adam.direction(pulls), case.rate)
-        return flattened(values)
+            values = moved(values, {name: values[name] for name in shrinking}, lost)
+            shrunk.append(flattened(values))
+            slopes = slopes_at(values, x, y)
+            pulls = {name: slopes[name] + l2.get(name, 0.0) * values[name] for name in trained}
+            values = moved(values, adam.direction(pulls), rate)
+        return {_SHRUNK: shrunk[0], self.what: flattened(values)}

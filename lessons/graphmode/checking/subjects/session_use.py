@@ -1,15 +1,46 @@
 """For exercises whose answer runs a graph: what it returned, and how it left its sessions."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 from graphmode.base.runtime import tf, tf2
+from graphmode.base.sessions import SessionLog, watch_sessions
 from graphmode.base.tensorflow_private import is_closed
+from graphmode.checking.claims import note_flaw
+from graphmode.checking.dials import Dial
+from graphmode.checking.exercise import Case
+from graphmode.checking.formula import Dialled
 from graphmode.checking.mistakes import NO_RETURN, NOT_RUN, Failed, catalogued
+from graphmode.checking.runnable import RunnableGraph
 
 SESSION_LEFT_OPEN = catalogued("session_left_open")
 CLOSED_BORROWED_SESSION = catalogued("closed_borrowed_session")
 VALUE_FETCHED = catalogued("value_fetched")
 VALUE_FETCHED_PATTERN = r'has invalid type "(?:ndarray|float\d*|int\d*)"'
+
+
+class Reported(Dialled):
+    """Its evidence is the answer's `result`, and `left_open` if the answer opens sessions."""
+
+    reported = True
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        if "left_open" in graph and graph["left_open"]:
+            note_flaw("session_left_open")
+        # Wrapped, since a dict that an answer returns must not be taken for named parts.
+        return {self.what: graph["result"]}
+
+    def predict(self, dial: Dial, case: Case) -> Any:
+        return {self.what: super().predict(dial, case)}
+
+
+@contextmanager
+def lent_session() -> Iterator[tuple[Any, SessionLog]]:
+    """A session for an answer to use and leave open, and the log of what it does."""
+    with closing(tf.Session()) as session, watch_sessions() as log:
+        yield session, log
+        require_still_open(session)
 
 
 def require_values(result: Any) -> Any:

@@ -1,0 +1,43 @@
+"""For exercises whose judge gives the graph's variables values of its own."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from graphmode.checking.comparison import describe_shape
+from graphmode.checking.exercise import Case, Exercise
+from graphmode.checking.instruments import random_floats
+from graphmode.checking.mistakes import Failed
+from graphmode.checking.runnable import RunnableGraph
+from graphmode.checking.text import say
+
+
+class Assigned(Exercise):
+    """A fresh case has a `seed`, so that no answer can know what the variables will hold."""
+
+    def shapes(self, case: Case) -> Mapping[str, Sequence[int]]:
+        """Of the variables that get values, by name."""
+        raise NotImplementedError(f"{type(self).__name__} needs a shapes method")
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {**super().fresh(case, chance), "seed": int(chance.integers(2**31))}
+
+    def values(self, case: Case) -> list[np.ndarray]:
+        seeded = enumerate(self.shapes(case).values(), case.inputs_by_name.get("seed", 100))
+        return [random_floats(seed, *shape) for seed, shape in seeded]
+
+    def require_variables(self, graph: RunnableGraph, case: Case) -> None:
+        for name, shape in self.shapes(case).items():
+            if name not in graph.variables:
+                detail = say("no {} among {}", name, list(graph.variables))
+                raise Failed("a variable is missing", detail)
+            if (got := graph.variables[name].shape) != tuple(shape):
+                detail = say(
+                    "{} should have {}, and has {}", name, *map(describe_shape, (shape, got))
+                )
+                raise Failed("variable_shape", detail)
+
+    def assign(self, graph: RunnableGraph, case: Case) -> None:
+        self.require_variables(graph, case)
+        graph.assign(dict(zip(self.shapes(case), self.values(case), strict=True)))
