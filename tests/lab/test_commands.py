@@ -143,6 +143,14 @@ def test_doctor_gives_the_fix_for_each_fault(course, graphmode, monkeypatch, tmp
         assert advice in result.out
 
 
+def test_doctor_warns_when_a_hubs_users_hand_in_under_one_login(course, monkeypatch):
+    monkeypatch.setenv("JUPYTERHUB_USER", "s042")
+    for login, sound in (("shared", False), ("jupyter-s042", True), ("jovyan", True)):
+        monkeypatch.setattr("nbgrader.utils.get_osusername", lambda login=login: login)
+        finding = doctor._course()
+        assert (finding.sound, f"handed in as {login}" in finding.fix) == (sound, not sound)
+
+
 @pytest.fixture
 def server_image(tmp_path, monkeypatch):
     """pygraphviz fails as it does where the system lacks its libraries."""

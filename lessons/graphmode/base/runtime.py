@@ -15,6 +15,8 @@ for _name, _value in TENSORFLOW_SETTINGS.items():
     os.environ.setdefault(_name, _value)
 if requested_device() == "cpu":
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+# On Windows the import itself warns, before TensorFlow lets us set the level.
+logging.getLogger("tensorflow").addFilter(lambda record: "is deprecated" not in str(record.msg))
 
 import tensorflow as tf2  # noqa: E402
 import tensorflow.compat.v1 as tf  # noqa: E402

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
 from jupyter_core.paths import jupyter_path
+from nbgrader.utils import get_username
 from packaging.requirements import Requirement
 
 from graphmode import __version__
@@ -158,6 +159,14 @@ def _course() -> Finding:
     inbound = Path(course.exchange, course.course_id, "inbound")
     if not all(os.access(folder, os.W_OK | os.X_OK) for folder in (course.exchange, inbound)):
         fix = f"You cannot write to {inbound}, so you cannot hand in. Tell your instructor."
+        return Finding("Course", course.course_id, fix, sound=False)
+    user = os.environ.get("JUPYTERHUB_USER")
+    # Some hubs put a prefix before the name.
+    if user and not (login := get_username()).lower().endswith(user.lower()):
+        fix = (
+            f"Your work is handed in as {login}, not as {user}. If students share that account, "
+            "each replaces the others' work. Tell your instructor."
+        )
         return Finding("Course", course.course_id, fix, sound=False)
     released = len(on_offer(course).releases)
     return Finding("Course", f"{course.course_id} at {course.exchange}, {released} released")
