@@ -148,6 +148,21 @@ def test_a_session_that_fails_in_the_judge_is_no_zero(grader, result, limit, err
     assert outcomes(result(solved())) == ALL_PASS
 
 
+@pytest.mark.parametrize(
+    "error", ["MemoryError()", "tf.errors.ResourceExhaustedError(None, None, '')"]
+)
+def test_a_judge_that_others_have_worn_out_costs_nothing(result, before_each, limit, error):
+    limit(reuse_verdicts=False)
+    wear = (
+        f"from graphmode.base.runtime import tf\ndef run(*_): raise {error}\ntf.Session.run = run"
+    )
+    source = (LESSON, "", wear, "")
+    before_each(
+        "judge", lambda child, number: number or child.ask(60, "cases", source, "polynomial")
+    )
+    assert outcomes(result(solved())) == ALL_PASS
+
+
 def test_a_judge_that_ends_on_a_gpu_blames_no_graph(
     grader, result, before_each, limit, monkeypatch
 ):

@@ -32,6 +32,8 @@ def grade_with(settings: Settings, job: Job) -> Graded:
     finally:
         with _lock:
             _users[grader] -= 1
+            if not _users[grader]:
+                del _users[grader]
     with _lock:
         # What it holds may be what failed, such as a folder that was cleaned away. But closing it
         # under another thread would fail that thread's submission too.

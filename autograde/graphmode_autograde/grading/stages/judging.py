@@ -105,7 +105,7 @@ class Judges:
         """An earlier graph may have hurt a judge, and a pause can use up a run's wall time."""
         try:
             reply = self._ask(*request)
-            if not (isinstance(reply, Verdict) and reply.outcome is Outcome.TIMED_OUT):
+            if not (isinstance(reply, Verdict) and _is_doubtful(reply)):
                 return reply
         except ChildEnded as ended:
             if ended.cause.is_proof:
@@ -161,3 +161,10 @@ class Judges:
         else:
             with self._lock:
                 self._idle.append(judge)
+
+
+def _is_doubtful(verdict: Verdict) -> bool:
+    """A time-out, a want of memory, or an error that does not say what it was."""
+    if verdict.outcome is Outcome.ERROR:
+        return verdict.hidden or not verdict.detail or "ResourceExhaustedError" in verdict.detail
+    return verdict.outcome is Outcome.TIMED_OUT
