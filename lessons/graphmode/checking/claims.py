@@ -3,7 +3,7 @@
 Each comparison that a judge makes is noted here. Names are chosen once every case is in.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -56,9 +56,9 @@ def rule_out(*names: str) -> None:
     notes().ruled_out.update(names)
 
 
-def note_flaw(name: str, detail: str = "") -> None:
+def note_flaw(name: str, detail: str = "", *, mark: Iterable[Any] = ()) -> None:
     """Fail the case for a mistake seen directly, but judge on, so that a second is named too."""
-    notes().flaws.append(Failed(name, detail))
+    notes().flaws.append(Failed(name, detail, mark=mark))
 
 
 def explanation(failed: Sequence[Claim], others: Sequence[Claim], ruled_out: set[str]) -> Setting:
