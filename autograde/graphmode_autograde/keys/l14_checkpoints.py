@@ -42,6 +42,18 @@ def naming_by_hand(
             saver.save(sess, f"{folder}/model-{i + 1}", write_meta_graph=False)
 
 
+@train_and_save.right
+def a_saver_for_each_checkpoint(
+    sess: Any, loss: Tensor, optimizer: Any, steps: int, every: int, folder: Path
+) -> None:
+    train_op = optimizer.minimize(loss, tf.train.get_global_step())
+    sess.run(tf.global_variables_initializer())
+    for i in range(1, steps + 1):
+        sess.run(train_op)
+        if i % every == 0:
+            tf.train.Saver().save(sess, str(folder / "model"), global_step=i)
+
+
 @train_and_save.wrong("old_ones_deleted")
 def default_saver(
     sess: Any, loss: Tensor, optimizer: Any, steps: int, every: int, folder: Path
@@ -151,7 +163,7 @@ def folder_as_prefix(
     tf.train.Saver().save(sess, str(folder), global_step=every)
 
 
-@train_and_save.wrong()
+@train_and_save.wrong("steps_miscounted")
 def last_steps_dropped(
     sess: Any, loss: Tensor, optimizer: Any, steps: int, every: int, folder: Path
 ) -> None:
@@ -199,6 +211,33 @@ def saves_at_the_end_too(
     for i in range(1, steps + 1):
         sess.run(op)
         if i % every == 0 or i == steps:
+            saver.save(sess, str(folder / "model"), global_step=i)
+
+
+@train_and_save.wrong("old_ones_deleted")
+def keeps_a_thousand(
+    sess: Any, loss: Tensor, optimizer: Any, steps: int, every: int, folder: Path
+) -> Any:
+    step = tf.train.get_global_step()
+    op = optimizer.minimize(loss, global_step=step)
+    saver = tf.train.Saver(max_to_keep=1000)
+    sess.run(tf.global_variables_initializer())
+    for i in range(1, steps + 1):
+        sess.run(op)
+        if i % every == 0:
+            saver.save(sess, str(folder / "model"), global_step=i)
+
+
+@train_and_save.wrong("saver_too_early old_ones_deleted")
+def default_saver_first(
+    sess: Any, loss: Tensor, optimizer: Any, steps: int, every: int, folder: Path
+) -> None:
+    saver = tf.train.Saver()
+    train_op = optimizer.minimize(loss, tf.train.get_global_step())
+    sess.run(tf.global_variables_initializer())
+    for i in range(1, steps + 1):
+        sess.run(train_op)
+        if i % every == 0:
             saver.save(sess, str(folder / "model"), global_step=i)
 
 
@@ -282,6 +321,17 @@ def closes_it(sess: Any, folder: str) -> Any:
     with sess:
         sess.run(tf.global_variables_initializer())
         return 0
+
+
+@resume_or_start.wrong("older_checkpoint only_trainable")
+def two_faults_left(sess: Any, folder: str) -> Any:
+    sess.run(tf.global_variables_initializer())
+    names = sorted(name for name in os.listdir(folder) if name.endswith(".index"))
+    if names:
+        tf.train.Saver(tf.trainable_variables()).restore(
+            sess, os.path.join(folder, names[-1].removesuffix(".index"))
+        )
+    return sess.run(tf.train.get_global_step())
 
 
 restore_matching = Key("restore_matching")
@@ -402,6 +452,25 @@ def shape_as_a_condition(sess: Any, prefix: str) -> Any:
     return [v.op.name for v in fit]
 
 
+@restore_matching.wrong("initialised_after_restore name_with_output")
+def tensor_names_too(sess: Any, prefix: str) -> Any:
+    saved = dict(tf.train.list_variables(prefix))
+    fit = [v for v in tf.global_variables() if saved.get(v.op.name) == v.shape.as_list()]
+    if fit:
+        tf.train.Saver(fit).restore(sess, prefix)
+    sess.run(tf.global_variables_initializer())
+    return [v.name for v in fit]
+
+
+@restore_matching.wrong("other_names_listed empty_saver")
+def lists_every_variable(sess: Any, prefix: str) -> Any:
+    saved = dict(tf.train.list_variables(prefix))
+    fit = [v for v in tf.global_variables() if saved.get(v.op.name) == v.shape.as_list()]
+    sess.run(tf.global_variables_initializer())
+    tf.train.Saver(fit).restore(sess, prefix)
+    return [v.op.name for v in tf.global_variables()]
+
+
 load_averages = Key("load_averages")
 
 
@@ -509,6 +578,13 @@ def cut_at_the_first_slash(sess: Any, prefix: str, scope: str) -> Any:
     tf.train.Saver(names).restore(sess, prefix)
 
 
+@load_averages.wrong("others_overwritten raw_weights")
+def initialises_and_takes_raw(sess: Any, prefix: str, scope: str) -> None:
+    sess.run(tf.global_variables_initializer())
+    names = {v.op.name[len(scope) + 1 :]: v for v in tf.global_variables(scope + "/")}
+    tf.train.Saver(names).restore(sess, prefix)
+
+
 saved_inputs = Key("saved_inputs")
 
 
@@ -576,3 +652,13 @@ def by_the_nodes_name(prefix: str) -> Any:
     with tf.gfile.GFile(prefix + ".meta", "rb") as f:
         meta = tf.MetaGraphDef.FromString(f.read())
     return [n.name for n in meta.graph_def.node if n.name.startswith("Placeholder")]
+
+
+@saved_inputs.wrong("default_graph_changed name_with_output")
+def imported_with_tensor_names(prefix: str) -> Any:
+    tf.train.import_meta_graph(prefix + ".meta")
+    return [
+        op.outputs[0].name
+        for op in tf.get_default_graph().get_operations()
+        if op.type == "Placeholder"
+    ]

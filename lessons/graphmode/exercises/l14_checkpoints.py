@@ -1,8 +1,9 @@
 """Checks for lesson 14: real checkpoints, written and restored by the student's code."""
 
-import re
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
@@ -13,21 +14,31 @@ from graphmode.checking.subjects.checkpoints import (
     write_checkpoint,
 )
 from graphmode.checking.toolkit import (
+    ANY,
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
     RunnableGraph,
-    expect_close,
+    as_numbers,
     expect_equal,
     is_close,
+    note_flaw,
     random_floats,
     say,
     tf,
 )
 
 SHADOW = "/ExponentialMovingAverage"
+_STATE = ("weights", "weights/Momentum", "global_step")
+_SAVED, _INITIAL, _KEPT, _NONE = "the checkpoint", "its initialiser", "its earlier value", "nothing"
+
+
+def _arrays(shapes: Mapping[str, list[int]], seed: int) -> dict[str, np.ndarray]:
+    return {name: random_floats(seed + i, *shape) for i, (name, shape) in enumerate(shapes.items())}
 
 
 def _make_variables(initial: Mapping[str, Any], untrainable: Collection[str]) -> dict[str, Any]:
@@ -49,20 +60,14 @@ def _values_in(sess: Any, variables: Mapping[str, Any]) -> dict[str, Any]:
         return {name: _values_in(sess, {name: v})[name] for name, v in variables.items()}
 
 
-def _differing(values: Mapping[str, Any], expected: Mapping[str, Any]) -> set[str]:
-    return {name for name in expected if not is_close(values.get(name), expected[name])}
+def _source(value: Any, sources: Mapping[str, Any]) -> str:
+    """Where a variable's value came from, which says more than its numbers do."""
+    fitting = (name for name, array in sources.items() if is_close(value, array))
+    return _NONE if value is None else next(fitting, "something else")
 
 
-def _expect_values(values: Mapping[str, Any], expected: Mapping[str, Any]) -> None:
-    for name in sorted(_differing(values, expected)):
-        if values.get(name) is None:
-            raise Failed("left_without_value", say("it is {}", name))
-        raise Failed(
-            "a variable ends up with the wrong value",
-            say("it is {}", name),
-            expected=str(expected[name]),
-            actual=f"{values[name]!s:.400}",
-        )
+def _as_parts(sources: Mapping[str, str]) -> dict[str, Any]:
+    return {say("the source of {}", name): source for name, source in sources.items()}
 
 
 def _sorted_names(result: Any) -> list[str]:
@@ -70,23 +75,22 @@ def _sorted_names(result: Any) -> list[str]:
         raise Failed("no_return")
     if not isinstance(result, list | tuple | set) or not all(isinstance(n, str) for n in result):
         raise Failed("your result is not a list of names", say("got {!r:.200}", result))
-    if any(name.endswith(":0") for name in result):
-        raise Failed("name_with_output", say("got {!r:.200}", result))
     return sorted(result)
 
 
-class TrainAndSave(Exercise):
-    points = 2
+class _Stopped(BaseException):
+    """Ends a training that would take too long, whatever the answer catches."""
+
+
+class TrainAndSave(Dialled):
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
+        start = [1.0, -2.0]
         return [
-            Case(
-                say("{} steps with every={}", steps, every),
-                steps=steps,
-                every=every,
-                start=[1.0, -2.0],
-            )
-            for steps, every in ((7, 3), (11, 1))
+            Case("7 steps with every=3", steps=7, every=3, start=start),
+            Case("6 steps with every=1", steps=6, every=1, start=start),
+            Case("a million steps with every=1", steps=10**6, every=1, start=start, cut_short=True),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -95,78 +99,84 @@ class TrainAndSave(Exercise):
         loss, optimizer = tf.nn.l2_loss(weights), tf.train.MomentumOptimizer(0.1, 0.5)
         with temporary_folder() as parent, tf.Session() as sess:
             (folder := parent / "run").mkdir()
-            answer(sess, loss, optimizer, case.steps, case.every, folder)
-            beside = bool(checkpoints_in(parent))
-            return Evidence(
-                saved=checkpoints_in(folder), beside=beside, **_values_in(sess, {"step": step})
-            )
+            arguments = (sess, loss, optimizer, case.steps, case.every, folder)
+            if hasattr(case, "cut_short"):
+                return Evidence(limit=self._savers_limit(answer, *arguments))
+            answer(*arguments)
+            saved, beside = checkpoints_in(folder), bool(checkpoints_in(parent))
+            return Evidence(saved=saved, beside=beside, **_values_in(sess, {"step": step}))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def _savers_limit(self, answer: Answer, sess: Any, *arguments: Any) -> int:
+        """No run that a check can afford would reach a large `max_to_keep`, so ask the saver."""
+        run, save = sess.run, tf.train.Saver.save
+
+        def run_a_few(*fetches: Any, **options: Any) -> Any:
+            if runs.call_count > 12:
+                raise _Stopped
+            return run(*fetches, **options)
+
+        with (
+            suppress(_Stopped),
+            patch.object(sess, "run", side_effect=run_a_few) as runs,
+            patch.object(tf.train.Saver, "save", autospec=True, side_effect=save) as saves,
+        ):
+            answer(sess, *arguments)
+        savers = [call.args[0] for call in saves.call_args_list]
+        # A saver deletes only what it wrote itself, and only if it is not told to keep by the hour.
+        rules = [saver.saver_def for saver in savers if len(saver.last_checkpoints) > 1]
+        return max((r.max_to_keep for r in rules if r.keep_checkpoint_every_n_hours), default=0)
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        if hasattr(case, "cut_short"):
+            if 0 < graph["limit"] < case.steps:
+                raise Failed("old_ones_deleted", say("your saver keeps {}", graph["limit"]))
+            return None
         if graph["beside"]:
             raise Failed("beside_the_folder")
-        if graph["step"] == 0 and graph["saved"]:
-            raise Failed("step_not_advanced")
-        due = range(case.every, case.steps + 1, case.every)
-        self._expect_names(graph["saved"], due, case)
-        states = self._states(case)
-        for step in due:
-            values = read_checkpoint(graph["saved"][f"model-{step}"])
-            held = say("model-{} holds {:.200}", step, ", ".join(values))
-            if "weights" in values and "weights/Momentum" not in values:
-                raise Failed(
-                    "saver_too_early" if "global_step" in values else "only_trainable", held
-                )
-            if not values.keys() >= states[step].keys():
-                raise Failed("a checkpoint lacks some of the variables", held)
-            if not _differing(values, states[step - 1]):
-                raise Failed(
-                    "saved_before_step", say("model-{} has global_step {}", step, step - 1)
-                )
-            _expect_values(values, states[step])
         if graph["step"] is None:
             raise Failed("left_without_value", "it is global_step")
-        expect_equal(graph["step"], case.steps, "the number of steps run")
+        names = sorted(graph["saved"], key=lambda name: (len(name), name))
+        saved = [read_checkpoint(graph["saved"][name]) for name in names]
+        held = [name for name in _STATE if all(name in values for values in saved)]
+        numbers = {name: [values.get(name) for values in saved] for name in _STATE}
+        return self._parts(names, held, graph["step"], numbers)
 
-    @staticmethod
-    def _expect_names(saved: Collection[str], due: range, case: Case) -> None:
-        def names(steps: Any) -> list[str]:
-            return [f"model-{step}" for step in steps]
+    def reference(self, dial: Dial, case: Case, steps: int, every: int) -> Any:
+        if hasattr(case, "cut_short"):
+            return ANY
+        steps = dial(steps, steps_miscounted=(steps - 1, steps + 1, steps - steps % every))
+        due = range(every, steps + 1, every)
+        one_off = [range(start, steps + 1, every) for start in (0, 1, every - 1, every + 1)]
+        one_off += [range(start, steps, every) for start in (0, every, every - 1)]
+        due = dial(due, counted_from_zero=tuple(one_off), extra_last_save=sorted({*due, steps}))
+        form = dial("model-{}", dash_doubled="model--{}", no_step_in_name="model")
+        form = dial(form, step_not_advanced=(form, form.format(0)))
+        saved = [*{form.format(step): step for step in due}.items()][dial(0, old_ones_deleted=-5) :]
+        held = dial(_STATE, only_trainable=["weights"], saver_too_early=["weights", "global_step"])
+        counts, lag = dial(1, step_not_advanced=0), dial(0, saved_before_step=1)
+        states = [self._state(case.start, step - lag, counts) for _, step in saved]
+        numbers = {name: [state[name] for state in states] for name in held}
+        numbers = dial(numbers, counted_from_zero={})
+        return self._parts([name for name, _ in saved], held, counts * steps, numbers)
 
-        found = sorted(saved, key=lambda name: (len(name), name))
-        if found == names(due):
-            return
-        detail = say("expected {}, got {!r:.300}", names(due), found)
-        if found == ["model"]:
-            raise Failed("no_step_in_name", detail)
-        if found == [f"model--{step}" for step in due]:
-            raise Failed("dash_doubled", detail)
-        if found == names([*due, case.steps]):
-            raise Failed("extra_last_save", detail)
-        if found and found == names(due)[-len(found) :]:
-            raise Failed("old_ones_deleted", detail)
-        one_off = (
-            [step - 1 for step in due],
-            range(0, case.steps, case.every),
-            range(0, case.steps + 1, case.every),
-            range(1, case.steps + 1, case.every),
-        )
-        if found in map(names, one_off):
-            raise Failed("counted_from_zero", detail)
-        raise Failed("the folder does not hold the expected checkpoints", detail)
-
-    @staticmethod
-    def _states(case: Case) -> list[dict[str, Any]]:
-        weights, momentum = np.array(case.start), np.zeros(len(case.start))
-        states = []
-        for step in range(case.steps + 1):
-            states.append({"weights": weights, "weights/Momentum": momentum, "global_step": step})
+    def _state(self, start: Any, steps: int, counts: int) -> dict[str, Any]:
+        weights, momentum = np.array(start), np.zeros(len(start))
+        for _ in range(steps):
             momentum = 0.5 * momentum + weights
             weights = weights - 0.1 * momentum
-        return states
+        return dict(zip(_STATE, (weights, momentum, counts * steps), strict=True))
+
+    def _parts(self, names: Any, held: Any, step: int, numbers: Any) -> dict[str, Any]:
+        return {
+            "the list of checkpoints": ", ".join(names),
+            "the list of variables in each checkpoint": ", ".join(held),
+            "the global step at the end": step,
+            **{say("{} in the checkpoints", name): numbers.get(name, ANY) for name in _STATE},
+        }
 
 
-class ResumeOrStart(Exercise):
-    points = 2
+class ResumeOrStart(Dialled):
+    points, rtol, reported = 2, 0, True
 
     def cases(self) -> list[Case]:
         return [
@@ -184,38 +194,36 @@ class ResumeOrStart(Exercise):
             result = answer(sess, str(folder))
             return Evidence(result=result, values=_values_in(sess, variables))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        values = graph["values"]
-        steps: list[int] = [0, *case.steps]
-        *older, newest = steps
-        expected = self._state(newest, case)
-        wrong = _differing(values, expected)
-        for step in older:
-            if not _differing(values, self._state(step, case)):
-                why = "older_checkpoint" if step else "initialised_after_restore"
-                raise Failed(why, say("the session is at step {}", step))
-        if case.steps and "weights/Momentum" in wrong and "weights" not in wrong:
-            raise Failed("only_trainable", say("not restored: {}", ", ".join(sorted(wrong))))
-        _expect_values(values, expected)
-        expect_close(graph["result"], newest, rtol=0)
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        sources = {}
+        for name in _STATE:
+            if (value := graph["values"][name]) is None:
+                raise Failed("left_without_value", say("it is {}", name))
+            known = {f"step {step}": self._state(step, case)[name] for step in [0, *case.steps]}
+            sources[name] = _source(value, known)
+        return _as_parts(sources) | {self.what: as_numbers(graph["result"])}
 
-    @staticmethod
-    def _state(step: int, case: Case) -> dict[str, Any]:
-        weights, momentum = random_floats(step, 2, case.size)
-        return {"weights": weights, "weights/Momentum": momentum, "global_step": np.int64(step)}
+    def reference(self, dial: Dial, steps: list[int]) -> Any:
+        step = dial(max, older_checkpoint=min)(steps, default=0)
+        step = dial(step, initialised_after_restore=0)
+        rest = dial(step, only_trainable=0)
+        sources = {name: f"step {step if name == 'weights' else rest}" for name in _STATE}
+        return _as_parts(sources) | {self.what: rest}
+
+    def _state(self, step: int, case: Case) -> dict[str, Any]:
+        return dict(zip(_STATE, [*random_floats(step, 2, case.size), np.int64(step)], strict=True))
 
 
-class RestoreMatching(Exercise):
-    points = 2
+class RestoreMatching(Dialled):
+    points, what, reported = 2, "your list of names", True
 
     def cases(self) -> list[Case]:
+        both = {"hidden/weights": [2, 2], "input/mean": [2], "hidden/gain": [], "b0": [2]}
         return [
             Case(
                 "a model with a new layer, and output/weights of [2, 3] for a saved [3, 2]",
-                saved={"hidden/weights": [2, 2], "input/mean": [2], "output/weights": [3, 2]}
-                | {"output/biases": [2], "old/scale": [], "hidden/gain": [], "b0": [2]},
-                model={"hidden/weights": [2, 2], "input/mean": [2], "output/weights": [2, 3]}
-                | {"output/biases": [3], "new/weights": [2, 2], "hidden/gain": [], "b0": [2]},
+                saved=both | {"output/weights": [3, 2], "output/biases": [2], "old/scale": []},
+                model=both | {"output/weights": [2, 3], "output/biases": [3], "new/w": [2, 2]},
             ),
             Case("a checkpoint in which nothing fits", saved={"old/w": [2]}, model={"new/w": [2]}),
         ]
@@ -226,31 +234,28 @@ class RestoreMatching(Exercise):
             result = answer(sess, write_checkpoint(folder / "model-5", _arrays(case.saved, 0)))
             return Evidence(result=result, values=_values_in(sess, variables))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        values, initial, saved = graph["values"], _arrays(case.model, 100), _arrays(case.saved, 0)
-        fitting = {name for name, shape in case.model.items() if case.saved.get(name) == shape}
-        for name in sorted(case.model.keys() & saved.keys() - fitting):
-            if is_close(values.get(name), saved[name]):
-                raise Failed("shape_ignored", say("{} now has shape {}", name, case.saved[name]))
-        expected = {name: (saved if name in fitting else initial)[name] for name in initial}
-        wrong = _differing(values, expected)
-        if wrong == {"input/mean"} and len(fitting) > 1:
-            raise Failed("only_trainable", "input/mean fits, and was not restored")
-        if wrong and not _differing(values, initial) and _sorted_names(graph["result"]):
-            raise Failed("initialised_after_restore")
-        untouched = wrong - _differing(values, initial)
-        if untouched and (skipped := untouched - set(_sorted_names(graph["result"]))):
-            raise Failed("fitting_one_skipped", say("not restored: {}", ", ".join(sorted(skipped))))
-        _expect_values(values, expected)
-        expect_equal(_sorted_names(graph["result"]), sorted(fitting), "your list of names")
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        initial, saved = _arrays(case.model, 100), _arrays(case.saved, 0)
+        sources = {
+            name: _source(graph["values"][name], {_INITIAL: initial[name], _SAVED: saved.get(name)})
+            for name in case.model
+        }
+        return _as_parts(sources) | {self.what: ", ".join(_sorted_names(graph["result"]))}
+
+    def reference(self, dial: Dial, saved: Any, model: Any) -> Any:
+        compared = dial(list, shape_ignored=(type, np.prod))
+        fit = {n for n in model.keys() & saved.keys() if compared(model[n]) == compared(saved[n])}
+        fit -= dial(set(), only_trainable={"input/mean"})
+        fit -= dial(set(), fitting_one_skipped=({"b0"}, {"hidden/gain"}, fit))
+        restored = dial(fit, initialised_after_restore=set())
+        rest = dial(_INITIAL, left_without_value=_NONE)
+        listed = dial(fit, other_names_listed=(model, saved, model.keys() - fit))
+        names = ", ".join(sorted(name + dial("", name_with_output=":0") for name in listed))
+        return _as_parts({n: _SAVED if n in restored else rest for n in model}) | {self.what: names}
 
 
-def _arrays(shapes: Mapping[str, list[int]], seed: int) -> dict[str, np.ndarray]:
-    return {name: random_floats(seed + i, *shape) for i, (name, shape) in enumerate(shapes.items())}
-
-
-class LoadAverages(Exercise):
-    points = 3
+class LoadAverages(Dialled):
+    points, reported = 3, True
 
     def cases(self) -> list[Case]:
         return [
@@ -269,40 +274,43 @@ class LoadAverages(Exercise):
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        shapes = {f"{case.scope}/{name}": shape for name, shape in case.model.items()}
-        untrainable = {f"{case.scope}/input/mean"}
-        variables = _make_variables(_arrays(shapes | case.others, 100), untrainable)
+        variables = _make_variables(self._initial(case), {f"{case.scope}/input/mean"})
         with temporary_folder() as folder, tf.Session() as sess:
             for name, value in _arrays(case.others, 200).items():
                 variables[name].load(value, sess)
             answer(sess, write_checkpoint(folder / "model-600", self._saved(case)), case.scope)
             return Evidence(values=_values_in(sess, variables))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        values, saved = graph["values"], self._saved(case)
-        for name in sorted(_differing(values, _arrays(case.others, 200))):
-            neighbour = re.match(rf"{re.escape(case.scope)}[^/]", name) and any(
-                is_close(values.get(name), value) for value in saved.values()
-            )
-            raise Failed(
-                "neighbour_included" if neighbour else "others_overwritten", say("it is {}", name)
-            )
-        raw = {f"{case.scope}/{name}": saved[name] for name in case.model}
-        averaged = {f"{case.scope}/{n}": saved.get(n + SHADOW, saved[n]) for n in case.model}
-        if not _differing(values, raw):
-            raise Failed("raw_weights")
-        if _differing(values, averaged) == {f"{case.scope}/input/mean"}:
-            raise Failed("only_trainable", say("{}/input/mean was not restored", case.scope))
-        _expect_values(values, averaged)
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        saved, before, sources = self._saved(case), _arrays(case.others, 200), {}
+        for name, initial in self._initial(case).items():
+            known = {**saved, _INITIAL: initial, _KEPT: before.get(name)}
+            sources[name] = _source(graph["values"][name], known)
+        return _as_parts(sources)
 
-    @staticmethod
-    def _saved(case: Case) -> dict[str, Any]:
+    def reference(self, dial: Dial, scope: str, model: Any, others: Any) -> Any:
+        end, initialised = dial(SHADOW, raw_weights=""), dial.turned("others_overwritten")
+        sources = {f"{scope}/{name}": name + end for name in model}
+        if "input/mean" in model:
+            skipped = _INITIAL if initialised else _NONE
+            sources[f"{scope}/input/mean"] = dial("input/mean", only_trainable=skipped)
+        for name in others:
+            taken = dial.turned("neighbour_included") and name.startswith(scope)
+            left = _INITIAL if initialised else _KEPT
+            sources[name] = name.partition("/")[2] + end if taken else left
+        return _as_parts(sources)
+
+    def _initial(self, case: Case) -> dict[str, Any]:
+        shapes = {f"{case.scope}/{name}": shape for name, shape in case.model.items()}
+        return _arrays(shapes | case.others, 100)
+
+    def _saved(self, case: Case) -> dict[str, Any]:
         shadows = {n + SHADOW: shape for n, shape in case.model.items() if n != "input/mean"}
         return {**_arrays(case.model | shadows, 0), "global_step": np.int64(600)}
 
 
 class SavedInputs(Exercise):
-    points = 1
+    points, reported = 1, True
 
     def cases(self) -> list[Case]:
         return [Case("a model with two inputs", inputs=["images", "targets/labels"])]
@@ -320,11 +328,11 @@ class SavedInputs(Exercise):
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         if graph["added"]:
-            raise Failed("default_graph_changed", say("it added {} ops", graph["added"]))
+            note_flaw("default_graph_changed", say("it added {} ops", graph["added"]))
+        names = _sorted_names(graph["result"])
+        nodes = sorted(name.removesuffix(":0") for name in names)
+        if any(name.endswith(":0") for name in names):
+            note_flaw("name_with_output", say("got {!r:.200}", names))
         with_defaults = sorted([*case.inputs, "save/Const", "save/filename"])
-        expect_equal(
-            _sorted_names(graph["result"]),
-            sorted(case.inputs),
-            "your list of names",
-            unless={"savers_placeholders": with_defaults, "no_node_matched": []},
-        )
+        unless = {"savers_placeholders": with_defaults, "no_node_matched": []}
+        expect_equal(nodes, sorted(case.inputs), "your list of names", unless=unless)
