@@ -71,6 +71,31 @@ def by_the_nan(x: Tensor, default: float) -> Any:
     return tf.cond(tf.is_nan(m), lambda: default, lambda: m)
 
 
+@mean_or_default.wrong("sum_for_mean")
+def adds_up(x: Tensor, default: float) -> Tensor:
+    return tf.where(tf.size(x) > 0, tf.reduce_sum(x), default)
+
+
+@mean_or_default.wrong("size_test_off")
+def more_than_one(x: Tensor, default: float) -> Tensor:
+    return tf.where(tf.size(x) > 1, tf.reduce_mean(x), default)
+
+
+@mean_or_default.wrong("size_test_off")
+def at_least_none(x: Tensor, default: float) -> Tensor:
+    return tf.where(tf.size(x) >= 0, tf.reduce_mean(x), default)
+
+
+@mean_or_default.wrong("default_ignored")
+def zero_for_empty(x: Tensor, default: float) -> Tensor:
+    return tf.where(tf.size(x) > 0, tf.reduce_mean(x), 0.0)
+
+
+@mean_or_default.wrong("default_ignored size_test_off")
+def zero_for_one_too(x: Tensor, default: float) -> Tensor:
+    return tf.where(tf.size(x) > 1, tf.reduce_mean(x), 0.0)
+
+
 guarded_step = Key("guarded_step")
 
 
@@ -217,6 +242,44 @@ def count_set_to_one(weights: Tensor, gradient: Tensor, rate: float, skipped: Te
     )
 
 
+@guarded_step.wrong("nan_passes")
+def infinity_alone(weights: Tensor, gradient: Tensor, rate: float, skipped: Tensor) -> Tensor:
+    return tf.cond(
+        tf.reduce_any(tf.is_inf(gradient)),
+        lambda: tf.group(skipped.assign_add(1)),
+        lambda: tf.group(weights.assign_sub(rate * gradient)),
+    )
+
+
+@guarded_step.wrong("infinity_passes uphill")
+def nan_alone_and_uphill(weights: Tensor, gradient: Tensor, rate: float, skipped: Tensor) -> Tensor:
+    return tf.cond(
+        tf.reduce_any(tf.is_nan(gradient)),
+        lambda: tf.group(skipped.assign_add(1)),
+        lambda: tf.group(weights.assign_add(rate * gradient)),
+    )
+
+
+@guarded_step.wrong("never_counted")
+def count_only_computed(weights: Tensor, gradient: Tensor, rate: float, skipped: Tensor) -> Any:
+    ok = tf.reduce_all(tf.is_finite(gradient))
+    return tf.cond(
+        ok,
+        lambda: tf.group(tf.assign_sub(weights, rate * gradient)),
+        lambda: tf.group(skipped + 1),
+    )
+
+
+@guarded_step.wrong("rate_left_out")
+def whole_gradient(weights: Tensor, gradient: Tensor, rate: float, skipped: Tensor) -> Any:
+    ok = tf.reduce_all(tf.is_finite(gradient))
+    return tf.cond(
+        ok,
+        lambda: tf.group(tf.assign_sub(weights, gradient)),
+        lambda: tf.group(tf.assign_add(skipped, 1)),
+    )
+
+
 staged_rate = Key("staged_rate")
 
 
@@ -286,6 +349,24 @@ def last_stage_forgotten(step: Tensor, boundaries: list[int], rates: list[float]
     return tf.case(
         [(step < b, lambda r=r: tf.constant(r)) for b, r in zip(boundaries, rates, strict=False)]
     )
+
+
+@staged_rate.wrong("late_binding boundary_late")
+def late_in_two_ways(step: Tensor, boundaries: list[int], rates: list[float]) -> Tensor:
+    pairs = [(step <= b, lambda: rates[i]) for i, b in enumerate(boundaries)]  # noqa: B023
+    return tf.case(pairs, default=lambda: rates[-1])
+
+
+@staged_rate.wrong("rates_shifted")
+def next_rate(step: Tensor, boundaries: list[int], rates: list[float]) -> Tensor:
+    pairs = [(step < b, lambda i=i: rates[i + 1]) for i, b in enumerate(boundaries)]
+    return tf.case(pairs, default=lambda: rates[-1])
+
+
+@staged_rate.wrong("wrong_last_rate")
+def first_rate_as_default(step: Tensor, boundaries: list[int], rates: list[float]) -> Tensor:
+    pairs = [(step < b, lambda i=i: rates[i]) for i, b in enumerate(boundaries)]
+    return tf.case(pairs, default=lambda: rates[0])
 
 
 normalize_batch = Key("normalize_batch")
@@ -481,6 +562,18 @@ def pytorchs_epsilon(
     return (x - m) / tf.sqrt(v + 1e-5)
 
 
+@normalize_batch.wrong("momentum_swapped epsilon_misplaced")
+def all_as_in_pytorch(
+    x: Tensor, training: Tensor, moving_mean: Tensor, moving_variance: Tensor, momentum: float
+) -> Tensor:
+    mean, variance = tf.cond(
+        training, lambda: tf.nn.moments(x, [0]), lambda: (moving_mean, moving_variance)
+    )
+    for old, new in ((moving_mean, mean), (moving_variance, variance)):
+        tf.add_to_collection("update_ops", old.assign_sub(momentum * (old - new)))
+    return (x - mean) / tf.sqrt(variance + 1e-5)
+
+
 train_normalized = Key("train_normalized")
 
 
@@ -573,3 +666,10 @@ def updates_alone(x: Tensor, training: Tensor, loss_of: Answer, learning_rate: f
     y = tf.layers.batch_normalization(x, momentum=0.9, training=training)
     tf.train.GradientDescentOptimizer(learning_rate).minimize(loss_of(y))
     return y, tf.group(tf.get_collection(tf.GraphKeys.UPDATE_OPS))
+
+
+@train_normalized.wrong("always_batch_statistics default_momentum")
+def stuck_on_and_slow(x: Tensor, training: Tensor, loss_of: Answer, learning_rate: float) -> Any:
+    y = tf.layers.batch_normalization(x, training=True)
+    step = tf.train.GradientDescentOptimizer(learning_rate).minimize(loss_of(y))
+    return y, tf.group(step, tf.get_collection(tf.GraphKeys.UPDATE_OPS))

@@ -79,9 +79,20 @@ def the_op_itself(x: Tensor, label: str) -> Tensor:
     return tf.print(label, tf.reduce_min(x), tf.reduce_max(x))
 
 
-@print_range.wrong()
+@print_range.wrong("gradient_cut")
 def gradient_cut(x: Tensor, label: str) -> Tensor:
     return tf.stop_gradient(tf.Print(x, [tf.reduce_min(x), tf.reduce_max(x)], label))
+
+
+@print_range.wrong("end_missing label_missing")
+def smallest_alone_without_label(x: Tensor, label: str) -> Tensor:
+    return tf.Print(x, [tf.reduce_min(x)])
+
+
+@print_range.wrong("list_needed")
+def waits_for_a_bare_op(x: Tensor, label: str) -> Tensor:
+    with tf.control_dependencies(tf.print(label, tf.reduce_min(x), tf.reduce_max(x))):
+        return x
 
 
 first_non_finite = Key("first_non_finite")
@@ -164,7 +175,7 @@ def tensors_name(sess: Any, output: Tensor, feeds: Any) -> Any:
     return None
 
 
-@first_non_finite.wrong("not_floats")
+@first_non_finite.wrong("not_floats first_output_only")
 def every_dtype(sess: Any, output: Tensor, feeds: Any) -> Any:
     def behind(op: Any) -> set[Any]:
         return {op}.union(*(behind(t.op) for t in op.inputs))
@@ -175,7 +186,7 @@ def every_dtype(sess: Any, output: Tensor, feeds: Any) -> Any:
     return None
 
 
-@first_non_finite.wrong("stops_at_finite")
+@first_non_finite.wrong("stops_at_finite first_output_only")
 def trusts_the_output(sess: Any, output: Tensor, feeds: Any) -> Any:
     def behind(op: Any) -> set[Any]:
         return {op}.union(*(behind(t.op) for t in op.inputs))
@@ -231,6 +242,17 @@ def one_output_each(sess: Any, output: Tensor, feeds: Any) -> Any:
     for op in sorted(behind(output.op), key=sess.graph.get_operations().index):
         t = op.outputs[0]
         if t.dtype.is_floating and not np.isfinite(sess.run(t, feeds)).all():
+            return op.name
+    return None
+
+
+@first_non_finite.wrong("only_inf first_output_only")
+def isinf(sess: Any, output: Tensor, feeds: Any) -> Any:
+    def behind(op: Any) -> set[Any]:
+        return {op}.union(*(behind(t.op) for t in op.inputs))
+
+    for op in sorted(behind(output.op), key=sess.graph.get_operations().index):
+        if op.outputs[0].dtype.is_floating and np.isinf(sess.run(op.outputs[0], feeds)).any():
             return op.name
     return None
 
@@ -391,6 +413,90 @@ def two_known_runs(
         w.close()
 
 
+@log_curves.wrong("steps_from_zero")
+def counted_from_zero(
+    sess: Any, train_op: Tensor, loss: Tensor, feeds: Any, steps: int, folder: str
+) -> None:
+    summary = tf.summary.scalar("loss", loss)
+    writers = {name: tf.summary.FileWriter(f"{folder}/{name}") for name in feeds}
+    for step in range(steps):
+        sess.run(train_op, feeds["train"])
+        for name, writer in writers.items():
+            writer.add_summary(sess.run(summary, feeds[name]), step)
+    for writer in writers.values():
+        writer.close()
+
+
+@log_curves.wrong("no_step same_feed")
+def no_step_and_one_feed(
+    sess: Any, train_op: Tensor, loss: Tensor, feeds: Any, steps: int, folder: str
+) -> None:
+    summary = tf.summary.scalar("loss", loss)
+    writers = {name: tf.summary.FileWriter(f"{folder}/{name}") for name in feeds}
+    for _ in range(steps):
+        sess.run(train_op, feeds["train"])
+        for writer in writers.values():
+            writer.add_summary(sess.run(summary, feeds["train"]))
+    for writer in writers.values():
+        writer.close()
+
+
+@log_curves.wrong("steps_miscounted")
+def last_step_left_out(
+    sess: Any, train_op: Tensor, loss: Tensor, feeds: Any, steps: int, folder: str
+) -> None:
+    summary = tf.summary.scalar("loss", loss)
+    writers = {name: tf.summary.FileWriter(f"{folder}/{name}") for name in feeds}
+    for step in range(1, steps):
+        sess.run(train_op, feeds["train"])
+        for name, writer in writers.items():
+            writer.add_summary(sess.run(summary, feeds[name]), step)
+    for writer in writers.values():
+        writer.close()
+
+
+@log_curves.wrong("logged_once")
+def logged_after_the_loop(
+    sess: Any, train_op: Tensor, loss: Tensor, feeds: Any, steps: int, folder: str
+) -> None:
+    summary = tf.summary.scalar("loss", loss)
+    writers = {name: tf.summary.FileWriter(f"{folder}/{name}") for name in feeds}
+    for _ in range(steps):
+        sess.run(train_op, feeds["train"])
+    for name, writer in writers.items():
+        writer.add_summary(sess.run(summary, feeds[name]), steps)
+    for writer in writers.values():
+        writer.close()
+
+
+@log_curves.wrong("other_tag")
+def tagged_as_cost(
+    sess: Any, train_op: Tensor, loss: Tensor, feeds: Any, steps: int, folder: str
+) -> None:
+    summary = tf.summary.scalar("cost", loss)
+    writers = {name: tf.summary.FileWriter(f"{folder}/{name}") for name in feeds}
+    for _ in range(steps):
+        sess.run(train_op, feeds["train"])
+        for name, writer in writers.items():
+            writer.add_summary(sess.run(summary, feeds[name]))
+    for writer in writers.values():
+        writer.close()
+
+
+@log_curves.wrong("run_missing")
+def folders_renamed(
+    sess: Any, train_op: Tensor, loss: Tensor, feeds: Any, steps: int, folder: str
+) -> None:
+    summary = tf.summary.scalar("loss", loss)
+    writers = {name: tf.summary.FileWriter(f"{folder}/run_{name}") for name in feeds}
+    for step in range(1, steps + 1):
+        for name, writer in writers.items():
+            writer.add_summary(sess.run(summary, feeds[name]), step)
+        sess.run(train_op, feeds["train"])
+    for writer in writers.values():
+        writer.close()
+
+
 gated_loss = Key("gated_loss")
 
 
@@ -471,6 +577,13 @@ def value_moved_to_the_front(x: Tensor, labels: Tensor) -> Any:
     return tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(labels=labels, logits=logits))
 
 
+@gated_loss.wrong("halves_swapped mean_lost")
+def gate_first_and_summed(x: Tensor, labels: Tensor) -> Tensor:
+    gate, signal = tf.split(x, 2, 1)
+    logits = tf.concat([signal * tf.sigmoid(gate), signal * tf.sigmoid(-gate)], -1)
+    return tf.reduce_sum(tf2.nn.softmax_cross_entropy_with_logits(labels, logits))
+
+
 sweep_knob = Key("sweep_knob")
 
 
@@ -520,7 +633,7 @@ def saver_still_inside(
     return results
 
 
-@sweep_knob.wrong("assign_in_loop")
+@sweep_knob.wrong("assign_in_loop saver_in_loop")
 def unchanged(sess: Any, knob: Tensor, errors: Tensor, values: list[float], prefix: str) -> Any:
     results = []
     for value in values:
@@ -584,5 +697,31 @@ def saves_the_knob_alone(
         knob.load(value, sess)
         results.append(sess.run(mean))
         if results[-1] == min(results):
+            saver.save(sess, prefix)
+    return results
+
+
+@sweep_knob.wrong("saver_in_loop ops_in_loop")
+def only_the_assignment_mended(
+    sess: Any, knob: Tensor, errors: Tensor, values: list[float], prefix: str
+) -> Any:
+    results = []
+    for value in values:
+        knob.load(value, sess)
+        results.append(sess.run(tf.reduce_mean(errors)))
+        if results[-1] == min(results):
+            tf.train.Saver().save(sess, prefix)
+    return results
+
+
+@sweep_knob.wrong("worst_one_saved")
+def highest_error_saved(
+    sess: Any, knob: Tensor, errors: Tensor, values: list[float], prefix: str
+) -> Any:
+    saver, results = tf.train.Saver(), []
+    for value in values:
+        knob.load(value, sess)
+        results.append(sess.run(errors).mean())
+        if results[-1] == max(results):
             saver.save(sess, prefix)
     return results

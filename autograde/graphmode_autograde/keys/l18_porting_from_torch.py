@@ -91,6 +91,16 @@ def permuted_as_in_torch(kernel: Tensor) -> np.ndarray:
     return kernel.permute(2, 3, 1, 0)
 
 
+@torch_conv_to_tf.wrong("axes_incomplete")
+def two_axes_named(kernel: np.ndarray) -> np.ndarray:
+    return kernel.transpose(0, 3)
+
+
+@torch_conv_to_tf.wrong("height_width_swapped needless_turn")
+def reversed_and_turned(kernel: np.ndarray) -> np.ndarray:
+    return kernel.T[::-1, ::-1]
+
+
 torch_padded_conv = Key("torch_padded_conv")
 
 
@@ -166,6 +176,19 @@ def same_on_top(x: Tensor, kernel: Tensor, stride: Pair, padding: Pair) -> Tenso
 def two_pairs_only(x: Tensor, kernel: Tensor, stride: Pair, padding: Pair) -> Tensor:
     p, q = padding
     return tf.nn.conv2d(tf.pad(x, [[p, p], [q, q]]), kernel, stride, "VALID")
+
+
+@torch_padded_conv.wrong("stride_ignored")
+def stride_of_one(x: Tensor, kernel: Tensor, stride: Pair, padding: Pair) -> Tensor:
+    p, q = padding
+    x = tf.pad(x, [[0, 0], [p, p], [q, q], [0, 0]])
+    return tf.nn.conv2d(x, kernel, 1, "VALID")
+
+
+@torch_padded_conv.wrong("padding_on_one_side padded_twice")
+def lopsided_and_same(x: Tensor, kernel: Tensor, stride: Pair, padding: Pair) -> Tensor:
+    p, q = padding
+    return tf.nn.conv2d(tf.pad(x, [[0, 0], [p, q], [p, q], [0, 0]]), kernel, stride, "SAME")
 
 
 torch_transposed_conv = Key("torch_transposed_conv")
@@ -331,6 +354,29 @@ def padding_left_at_its_default(x: Tensor, kernel: Tensor, stride: Pair, padding
     return canvas[:, p : height - p, q : width - q]
 
 
+@torch_transposed_conv.wrong("padding_added")
+def canvas_padded(x: Tensor, kernel: np.ndarray, stride: Pair, padding: Pair) -> Tensor:
+    _, outputs, h, w = kernel.shape
+    height, width = (x.shape[1] - 1) * stride[0] + h, (x.shape[2] - 1) * stride[1] + w
+    ported, shape = kernel.transpose(2, 3, 1, 0), [tf.shape(x)[0], height, width, outputs]
+    canvas = tf.nn.conv2d_transpose(x, ported, shape, stride, "VALID")
+    p, q = padding
+    return tf.pad(canvas, [[0, 0], [p, p], [q, q], [0, 0]])
+
+
+@torch_transposed_conv.wrong("needless_turn empty_crop")
+def turned_with_negative_ends(x: Tensor, kernel: np.ndarray, stride: Pair, padding: Pair) -> Tensor:
+    _, outputs, h, w = kernel.shape
+    height, width = (x.shape[1] - 1) * stride[0] + h, (x.shape[2] - 1) * stride[1] + w
+    ported, shape = (
+        kernel.transpose(2, 3, 1, 0)[::-1, ::-1],
+        [tf.shape(x)[0], height, width, outputs],
+    )
+    canvas = tf.nn.conv2d_transpose(x, ported, shape, stride, "VALID")
+    p, q = padding
+    return canvas[:, p:-p, q:-q]
+
+
 torch_transposed_to_metal = Key("torch_transposed_to_metal")
 
 
@@ -382,6 +428,16 @@ def width_first(kernel: np.ndarray) -> np.ndarray:
 @torch_transposed_to_metal.wrong("reshaped")
 def metal_shape_only(kernel: np.ndarray) -> np.ndarray:
     return kernel.reshape(*kernel.shape[1:], -1)
+
+
+@torch_transposed_to_metal.wrong("not_turned channels_swapped")
+def plain_kernel_not_turned(kernel: np.ndarray) -> np.ndarray:
+    return kernel.transpose(0, 2, 3, 1)
+
+
+@torch_transposed_to_metal.wrong("axes_misordered")
+def tensorflows_layout(kernel: np.ndarray) -> np.ndarray:
+    return kernel.transpose(2, 3, 1, 0)
 
 
 torch_linear_to_tf = Key("torch_linear_to_tf")
@@ -443,3 +499,8 @@ def units_moved_by_reshape(
 @torch_linear_to_tf.wrong("left_unfolded")
 def never_flattened_again(weight: np.ndarray, channels: int, height: int, width: int) -> np.ndarray:
     return weight.reshape(-1, channels, height, width).transpose(2, 3, 1, 0)
+
+
+@torch_linear_to_tf.wrong("units_first height_width_swapped")
+def rows_kept_width_first(weight: np.ndarray, channels: int, height: int, width: int) -> np.ndarray:
+    return weight.reshape(-1, channels, height, width).transpose(0, 3, 2, 1).reshape(weight.shape)

@@ -1,33 +1,44 @@
 """Checks for lesson 15: what runs in a branch, and a layer with two behaviours."""
 
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from graphmode.checking.toolkit import (
+    ANY,
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
-    Exercise,
     Failed,
     RunnableGraph,
     expect_close,
     gradients,
     is_close,
+    jittered,
     placeholder_like,
     random_floats,
     require_op,
     require_parts,
     require_tensor,
+    rule_out,
     say,
     tf,
 )
 
 EPSILON = 0.001
+_MODES = {"training": True, "use": False}
+_ROLES = ("moving_mean", "moving_variance", "beta", "gamma")
+_SIZE_OPS = ("Size", "Shape")
+_ASSIGNMENTS = ("AssignVariableOp", "AssignSubVariableOp", "AssignAddVariableOp")
 
 
-class MeanOrDefault(Exercise):
-    points = 1
+class MeanOrDefault(Dialled):
+    points, what = 1, "the list of your results"
 
     def cases(self) -> list[Case]:
         inputs = [[1.0, 2.0, 6.0], [], [0.0, 0.0], [4.0]]
@@ -39,37 +50,48 @@ class MeanOrDefault(Exercise):
         x = tf.placeholder(tf.float32, [None], "x")
         return Evidence(x=x, output=require_tensor(answer(x, case.default)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        on_empty = graph.run("output", x=[])
-        is_nan = np.asarray(on_empty).dtype.kind == "f" and np.isnan(on_empty).any()
-        for x in case.inputs:
-            result = graph.run("output", x=x)
-            if not x:
-                if is_nan and not graph.find("Size", "Shape"):
-                    raise Failed("decided_while_building", mark=graph.find("Mean"))
-                expect_close(result, case.default, "your result for an empty x")
-            elif is_nan or not np.mean(x):
-                mistake = "swapped_branches" if is_nan else "values_for_size"
-                expect_close(result, np.mean(x), unless={mistake: case.default})
-            else:
-                expect_close(result, np.mean(x))
-        if is_close(graph.run("output", x=[1.0, np.nan]), case.default):
-            raise Failed("nan_hidden", "x = [1.0, nan] gave the default")
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"inputs": [jittered(x, chance) for x in case.inputs]}
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        *results, on_nan = (graph.run("output", x=x) for x in [*case.inputs, [1.0, np.nan]])
+        return self._parts(results, is_close(on_nan, case.default), bool(graph.find(*_SIZE_OPS)))
+
+    def reference(self, dial: Dial, inputs: Any, default: float) -> Any:
+        def result(x: list[float]) -> Any:
+            mean = np.sum(x) / dial(len(x), sum_for_mean=1)
+            empty = dial(
+                not x,
+                decided_while_building=False,
+                size_test_off=(False, len(x) <= 1),
+                values_for_size=np.sum(x) == 0,
+                nan_hidden=np.isnan(mean),
+            )
+            swapped = dial.turned("swapped_branches")
+            return dial(default, default_ignored=0.0) if empty != swapped else mean
+
+        looks = dial(ANY, decided_while_building=False, size_test_off=True)
+        return self._parts([*map(result, inputs)], result([1.0, np.nan]) == default, looks)
+
+    def _parts(self, results: Any, hides_nan: bool, looks: Any) -> dict[str, Any]:
+        nan = "whether a NaN in x gives the default"
+        return {self.what: results, nan: hides_nan, "the use of a size": looks}
 
 
-class GuardedStep(Exercise):
+class GuardedStep(Dialled):
     points = 2
+    marks = {"outside_the_branch": _ASSIGNMENTS}
 
     def cases(self) -> list[Case]:
         good, nan, inf = [[1.0, 2], [0, -4]], [[1.0, np.nan], [3, 4]], [[1.0, 2], [-np.inf, 4]]
-        return [
-            Case(
-                "five gradients in turn: good, with a NaN, good, with an infinity, huge but finite",
-                start=[[1.0, 1], [2, 2]],
-                gradients=[good, nan, good, inf, np.full((2, 2), 3e38)],
-                rate=0.5,
-            )
-        ]
+        filled = [np.full((2, 2), value) for value in (np.nan, np.inf, 3e38)]
+        label = "gradients in turn: good, one NaN, good, one infinity, all NaN, all infinite, huge"
+        turns = [good, nan, good, inf, *filled]
+        return [Case(label, start=[[1.0, 1], [2, 2]], gradients=turns, rate=0.5)]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        # Only smaller, so that a huge gradient stays finite.
+        return {"gradients": [chance.uniform(0.6, 1) * np.array(one) for one in case.gradients]}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         weights = tf.get_variable("weights", initializer=np.float32(case.start))
@@ -78,88 +100,84 @@ class GuardedStep(Exercise):
         step = require_op(answer(weights, gradient, case.rate, skipped))
         return Evidence(weights=weights, skipped=skipped, gradient=gradient, step=step)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        weights, skipped = np.array(case.start), 0
-        for gradient in map(np.array, case.gradients):
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        branches = graph.find("If", "StatelessIf", "Switch")
+        if not (branches and graph.find(*_ASSIGNMENTS, needed_by="step")):
+            rule_out("outside_the_branch")
+        states = []
+        for gradient in case.gradients:
             graph.run("step", gradient=gradient)
-            after, count = graph.run(["weights", "skipped"])
-            sound = bool(np.isfinite(gradient).all())
-            kind = "a good" if sound else "a bad"
-            if after.shape == weights.shape and count.shape == ():
-                moved = weights - case.rate * gradient
-                self._diagnose(graph, weights, moved, after, counted=bool(count != skipped))
-            weights = weights - case.rate * gradient if sound else weights
-            skipped += not sound
-            expect_close(after, weights, say("the weight array after {} gradient", kind))
-            unless = {} if sound else {"count_not_added": 1}
-            expect_close(count, skipped, say("the count after {} gradient", kind), unless=unless)
+            states.append(graph.run(["weights", "skipped"]))
+        return self._parts(states)
 
-    @staticmethod
-    def _diagnose(graph: RunnableGraph, before: Any, moved: Any, after: Any, counted: bool) -> None:
-        finite = np.isfinite(moved)
-        stepped = np.allclose(after, moved, atol=1e-5, equal_nan=True)
-        stayed = is_close(after, before)
-        if stepped and counted and graph.find("If", "StatelessIf", "Switch"):
-            outside = graph.find("AssignSubVariableOp", "AssignAddVariableOp", needed_by="step")
-            if outside:
-                raise Failed("outside_the_branch", "one run both stepped and counted", mark=outside)
-        if finite.all():
-            if stayed and counted and abs(moved).max() > 1e30:
-                raise Failed("total_overflows")
-            if stayed:
-                raise Failed("swapped_branches" if counted else "nothing_assigned")
-        elif stepped and not counted:
-            if not np.isnan(moved).any():
-                raise Failed("infinity_passes")
-            graph.run("step", gradient=np.full(before.shape, np.nan))
-            if graph.run("skipped").any():
-                raise Failed("one_good_entry")
-        elif finite.any() and not stayed:
-            if is_close(after[finite], before[finite]) and np.isnan(after[~finite]).all():
-                raise Failed("zero_times_nan")
-            if is_close(after, np.where(finite, moved, before)):
-                raise Failed("partial_step")
+    def reference(self, dial: Dial, start: Any, gradients: Any, rate: float) -> Any:
+        rate = dial(1, uphill=-1) * dial(rate, rate_left_out=1)
+        weights, skipped, states = np.array(start), 0, []
+        for gradient in map(np.array, gradients):
+            bad = dial(
+                ~np.isfinite(gradient),
+                infinity_passes=np.isnan(gradient),
+                nan_passes=np.isinf(gradient),
+                total_overflows=~np.isfinite(np.float32(gradient).sum()),
+            )
+            skip = dial(bad.any(), one_good_entry=bad.all()) != dial.turned("swapped_branches")
+            idle = dial(0, zero_times_nan=0 * gradient, partial_step=np.where(bad, 0, gradient))
+            steps = dial(
+                not skip, outside_the_branch=(True, True, not skip), nothing_assigned=False
+            )
+            counts = dial(skip, outside_the_branch=(True, skip, True), nothing_assigned=False)
+            weights = weights - rate * (gradient if steps else idle)
+            skipped = dial(skipped + 1, count_not_added=1, never_counted=0) if counts else skipped
+            states.append([weights, skipped])
+        return self._parts(states)
+
+    def _parts(self, states: Any) -> dict[str, Any]:
+        return {
+            say("{} after gradient {}", name, turn): value
+            for turn, state in enumerate(states, 1)
+            for name, value in zip(("the weight array", "the count"), state, strict=True)
+        }
 
 
-class StagedRate(Exercise):
-    points = 2
+class StagedRate(Dialled):
+    points, what, atol = 2, "the list of your rates", 1e-9
 
     def cases(self) -> list[Case]:
-        return [
-            Case(
-                "boundaries [100, 200, 300] and the steps 0, 99, 100, 101, 199, 200, 201, 299, ...",
-                boundaries=[100, 200, 300],
-                rates=[0.4, 0.3, 0.2, 0.1],
-            )
-        ]
+        label = "boundaries [100, 200, 300] and the steps 0, 99, 100, 101, 199, 200, 201, 299, ..."
+        return [Case(label, boundaries=[100, 200, 300], rates=[0.4, 0.3, 0.2, 0.1])]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"steps": chance.integers(0, 2 * case.boundaries[-1] + 2, 8)}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         step = tf.placeholder(tf.int64, [], "step")
         return Evidence(step=step, rate=require_tensor(answer(step, case.boundaries, case.rates)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        near = [boundary + offset for boundary in case.boundaries for offset in (-1, 0, 1)]
-        steps = np.array([0, *near, 2 * near[-1]])
-        results = [graph.run("rate", step=step) for step in steps]
-        if any(np.ndim(result) for result in results):
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        results = [graph.run("rate", step=step) for step in self._steps(case)]
+        if any(map(np.ndim, results)):
             raise Failed("your result is not a scalar")
-        rates = np.array(case.rates)
-        stage = np.searchsorted(case.boundaries, steps, side="right")
-        first, last = stage == 0, stage == len(case.boundaries)
-        unless: dict[str, Any] = {
-            "boundary_late": rates[np.searchsorted(case.boundaries, steps)],
-            "case_as_switch": tuple(
-                np.where(np.isin(steps, case.boundaries), rates[stage], rates[default])
-                for default in (0, -1)
-            ),
-        }
-        if len(rates) > 2:
-            # Both mistakes flatten the same stages. Only a late lambda leaves rates out altogether.
-            why = "first_true_wins" if _mentions_all(graph, rates) else "late_binding"
-            unless[why] = tuple(
-                np.where(kept, rates[stage], rate) for kept in (first, last) for rate in rates
-            )
-        expect_close(results, rates[stage], "the list of your rates", unless=unless, atol=1e-9)
+        return {self.what: results, "the use of every rate": _mentions_all(graph, case.rates)}
+
+    def reference(self, dial: Dial, case: Case, boundaries: Any, rates: Any) -> Any:
+        steps, last = self._steps(case), len(boundaries)
+        stage = np.searchsorted(boundaries, steps, dial("right", boundary_late="left"))
+        on_boundary, started = np.isin(steps, boundaries), stage > 0
+        stage = dial(
+            stage,
+            case_as_switch=(np.where(on_boundary, stage, 0), np.where(on_boundary, stage, last)),
+            first_true_wins=(started * 1, np.maximum(stage, last - 1)),
+            late_binding=(started * last, np.maximum(stage, last - 1), 0 * stage + last),
+            rates_shifted=(stage - started, np.minimum(stage + 1, last)),
+            wrong_last_rate=(stage % last, np.minimum(stage, last - 1)),
+        )
+        # Both mistakes flatten the same stages. Only a late lambda leaves rates out altogether.
+        mentions_all = dial(ANY, late_binding=False, first_true_wins=True)
+        return {self.what: np.take(rates, stage), "the use of every rate": mentions_all}
+
+    def _steps(self, case: Case) -> Any:
+        near = [boundary + offset for boundary in case.boundaries for offset in (-1, 0, 1)]
+        return getattr(case, "steps", [0, *near, 2 * near[-1]])
 
 
 def _mentions_all(graph: RunnableGraph, numbers: Any) -> bool:
@@ -173,17 +191,19 @@ def _mentions_all(graph: RunnableGraph, numbers: Any) -> bool:
     return all(np.isclose(constants, number).any() for number in numbers)
 
 
-def _standardised(x: Any, mean: Any, variance: Any) -> np.ndarray:
-    return (x - mean) / np.sqrt(variance + EPSILON)
+def _moments(x: np.ndarray, axis: int | None = 0, keepdims: bool = False) -> list[np.ndarray]:
+    return [x.mean(axis, keepdims=keepdims), x.var(axis, keepdims=keepdims)]
 
 
-def _by_batch(x: np.ndarray, axis: int | None = 0) -> np.ndarray:
-    return _standardised(x, x.mean(axis, keepdims=True), x.var(axis, keepdims=True))
+def _standardised(dial: Dial, x: np.ndarray, mean: Any, variance: Any) -> np.ndarray:
+    root = dial(np.sqrt, no_square_root=np.asarray)
+    others = (root(variance), root(variance) + EPSILON, root(variance + 1e-5))
+    return (x - mean) / dial(root(variance + EPSILON), epsilon_misplaced=others)
 
 
-def _averaged(moving: np.ndarray, x: np.ndarray, momentum: float) -> np.ndarray:
-    """`moving` has the means in its first row, and the variances in its second."""
-    return momentum * moving + (1 - momentum) * np.array([x.mean(0), x.var(0)])
+def _averaged(dial: Dial, moving: Any, latest: Any, momentum: float) -> list[np.ndarray]:
+    kept = dial(momentum, momentum_swapped=1 - momentum, default_momentum=0.99)
+    return [kept * old + (1 - kept) * new for old, new in zip(moving, latest, strict=True)]
 
 
 def _collected_updates(inside_a_branch: str) -> list[Any]:
@@ -194,17 +214,19 @@ def _collected_updates(inside_a_branch: str) -> list[Any]:
     return updates
 
 
-class NormalizeBatch(Exercise):
-    points = 3
+class NormalizeBatch(Dialled):
+    points, atol = 3, 1e-4
+    fed = batched = ("batches",)
 
     def cases(self) -> list[Case]:
         return [
             Case(
-                "batches of 3 and 4 rows whose last feature hardly varies, and momentum 0.9",
-                batches=[random_floats(n, n, 3) * [4, 1, 0.03] + [5, -1, 0] for n in (3, 4)],
+                say("a batch of {} rows whose last feature hardly varies, and momentum 0.9", rows),
+                batches=[random_floats(rows, rows, 3) * [4, 1, 0.03] + [5, -1, 0]],
                 moving=[[1.0, -2.0, 0.0], [4.0, 0.25, 0.002]],
                 momentum=0.9,
             )
+            for rows in (3, 4)
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -223,61 +245,55 @@ class NormalizeBatch(Exercise):
             x=x, training=training, moving=moving, output=output, slope=slope, update=update
         )
 
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        seen = defaultdict(list)
+        for x, (mode, training) in product(case.batches, _MODES.items()):
+            graph.assign(dict(zip(graph["moving"], case.moving, strict=True)))
+            seen[say("the output in {}", mode)] += [graph.run("output", x=x, training=training)]
+            if not is_close(graph.run("moving"), case.moving):
+                raise Failed("output_updates")
+            if graph["update"] is not None:
+                graph.run("update", x=x, training=training)
+                seen[say("a moving statistic after an update in {}", mode)] += graph.run("moving")
+        return seen
+
+    def reference(self, dial: Dial, batches: Any, moving: Any, momentum: float) -> Any:
+        seen, moving = defaultdict(list), np.array(moving)
+        for x, (mode, on) in product(batches, _MODES.items()):
+            others = (_moments(x, None), _moments(x, 1), _moments(x, 1, keepdims=True))
+            batch = dial(_moments(x), wrong_axis=others)
+            # One switch may serve the output and the updates, or each may have its own.
+            by_batch, updates = dial(
+                [on, on],
+                swapped_branches=([not on, not on], [not on, on], [on, not on]),
+                always_batch_statistics=([True, True], [True, on]),
+                always_moving_statistics=([False, False], [False, on]),
+            )
+            output = _standardised(dial, x, *(batch if by_batch else moving))
+            latest = batch if dial(updates, updates_in_use=True) else moving
+            after = _averaged(dial, moving, latest, momentum)
+            stale = ([after[0], moving[1]], [moving[0], after[1]], [*moving])
+            after = dial(after, statistic_not_updated=stale)
+            seen[say("the output in {}", mode)] += [output]
+            seen[say("a moving statistic after an update in {}", mode)] += after
+        return seen
+
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        moving = np.array(case.moving)
+        super().judge(graph, case)
         for x in case.batches:
-            self._judge_output(graph, x, moving)
-            if graph["update"] is None:
-                raise Failed("updates_not_collected")
-            graph.run("update", x=x, training=False)
-            self._expect_unchanged(graph, moving, "updates_in_use")
-            graph.run("update", x=x, training=True)
-            unmoved, swapped = moving, _averaged(moving, x, 1 - case.momentum)
-            moving = _averaged(moving, x, case.momentum)
-            for row, value in enumerate(graph.run("moving")):
-                what = say("the moving {} after an update", ("mean", "variance")[row])
-                unless = {"momentum_swapped": swapped[row], "statistic_not_updated": unmoved[row]}
-                expect_close(value, moving[row], what, unless=unless)
-
-    def _judge_output(self, graph: RunnableGraph, x: np.ndarray, moving: np.ndarray) -> None:
-        trained, used = (graph.run("output", x=x, training=mode) for mode in (True, False))
-        self._expect_unchanged(graph, moving, "output_updates")
-        expected, centred, variance = _by_batch(x), x - x.mean(0), x.var(0)
-        spread = np.sqrt(variance)
-        unless = {
-            "swapped_branches"
-            if is_close(used, expected)
-            else "always_moving_statistics": _standardised(x, *moving),
-            "wrong_axis": (
-                _by_batch(x, None),
-                _by_batch(x, 1),
-                *([_standardised(x, x.mean(1), x.var(1))] if len(x) == len(x.T) else []),
-            ),
-            "no_square_root": centred / (variance + EPSILON),
-            "epsilon_misplaced": (
-                centred / spread,
-                centred / (spread + EPSILON),
-                centred / np.sqrt(variance + 1e-5),
-            ),
-        }
-        expect_close(trained, expected, "the output in training", unless=unless, atol=1e-4)
-        unless = {"always_batch_statistics": expected}
-        expect_close(used, _standardised(x, *moving), "the output in use", unless=unless, atol=1e-4)
-
-        direct = np.cos(expected) / np.sqrt(variance + EPSILON)
-        whole = direct - direct.mean(0) - expected * (direct * expected).mean(0)
-        slope = graph.run("slope", x=x, training=True)
-        unless = {"statistics_as_constants": direct}
-        expect_close(slope, whole, "the gradient in training", unless=unless, atol=1e-3)
-
-    @staticmethod
-    def _expect_unchanged(graph: RunnableGraph, moving: np.ndarray, mistake: str) -> None:
-        if not is_close(graph.run("moving"), moving):
-            raise Failed(mistake)
+            normal = _standardised(Dial(), x, *_moments(x))
+            direct = np.cos(normal) / np.sqrt(x.var(0) + EPSILON)
+            whole = direct - direct.mean(0) - normal * (direct * normal).mean(0)
+            slope = graph.run("slope", x=x, training=True)
+            unless = {"statistics_as_constants": direct}
+            expect_close(slope, whole, "the gradient in training", unless=unless, atol=1e-3)
+        if graph["update"] is None:
+            raise Failed("updates_not_collected")
 
 
-class TrainNormalized(Exercise):
-    points = 2
+class TrainNormalized(Dialled):
+    points, atol = 2, 1e-4
+    fed = batched = ("batches",)
 
     def cases(self) -> list[Case]:
         batches = [random_floats(n, n, 2) * [3, 1] + [10, -2] for n in (4, 5)]
@@ -291,55 +307,40 @@ class TrainNormalized(Exercise):
         training = tf.placeholder(tf.bool, [], "training")
         y, train_op = require_parts(answer(x, training, loss_of, case.rate), "y", "train_op")
         _collected_updates("layer_inside_cond")
-        return Evidence(
-            x=x,
-            training=training,
-            y=require_tensor(y, "y"),
-            train_op=require_op(train_op, "train_op"),
-        )
+        y, train_op = require_tensor(y, "y"), require_op(train_op, "train_op")
+        return Evidence(x=x, training=training, y=y, train_op=train_op)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        layer = self._layer(graph)
-        gamma, beta = np.ones(len(case.target)), np.zeros(len(case.target))
-        moving = np.array([beta, gamma])
-        x = case.batches[0]
-        unless = {"always_moving_statistics": _standardised(x, *moving)}
-        expect_close(
-            graph.run("y", x=x, training=True), _by_batch(x), "y", unless=unless, atol=1e-4
-        )
-        graph.assign({layer["moving_mean"]: moving[0], layer["moving_variance"]: moving[1]})
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        layer = {name.rpartition("/")[2]: item for name, item in graph.variables.items()}
+        roles = [name.rpartition("/")[2] for name in graph.variables]
+        if any(roles.count(role) != 1 for role in _ROLES):
+            why = "your graph does not have the variables of one batch normalisation layer"
+            raise Failed(why, say("it has {!r:.200}", sorted(graph.variables)))
+        trained = graph.run("y", x=case.batches[0], training=True)
+        graph.restart()
         for x in case.batches:
             graph.run("train_op", x=x, training=True)
-            state = graph.run(layer)
-            normal = _by_batch(x)
-            slope = 2 * (gamma * normal + beta - case.target)
-            unmoved, slow = moving, _averaged(moving, x, 0.99)
-            moving = _averaged(moving, x, 0.9)
-            for row, name in enumerate(("moving_mean", "moving_variance")):
-                unless = {"updates_never_run": unmoved[row], "default_momentum": slow[row]}
-                expect_close(state[name], moving[row], say("{} after a step", name), unless=unless)
-            unless = {"no_descent": beta}
-            gamma = gamma - case.rate * (slope * normal).mean(0)
-            beta = beta - case.rate * slope.mean(0)
-            expect_close(state["beta"], beta, "β after a step", unless=unless, atol=1e-4)
-            expect_close(state["gamma"], gamma, "γ after a step", atol=1e-4)
-            expect_close(
-                graph.run("y", x=x, training=False),
-                gamma * _standardised(x, *moving) + beta,
-                "y in use",
-                unless={"always_batch_statistics": gamma * normal + beta},
-                atol=1e-4,
-            )
+        state = graph.run([layer[role] for role in _ROLES])
+        return self._parts(trained, state, graph.run("y", x=x, training=False))
 
-    @staticmethod
-    def _layer(graph: RunnableGraph) -> dict[str, Any]:
-        layer = {}
-        for role in ("gamma", "beta", "moving_mean", "moving_variance"):
-            found = [v for name, v in graph.variables.items() if name.rpartition("/")[2] == role]
-            if len(found) != 1:
-                raise Failed(
-                    "your graph does not have the variables of one batch normalisation layer",
-                    say("it has {} called {}", len(found), role),
-                )
-            layer[role] = found[0]
-        return layer
+    def reference(self, dial: Dial, batches: Any, target: Any, rate: float) -> Any:
+        gamma, beta = np.ones(len(target)), np.zeros(len(target))
+        moving, rate = [beta, gamma], dial(rate, no_descent=0)
+
+        def statistics(x: np.ndarray, training: bool) -> Any:
+            by_batch = dial(training, always_moving_statistics=False, always_batch_statistics=True)
+            return _moments(x) if by_batch else moving
+
+        trained = _standardised(Dial(), batches[0], *statistics(batches[0], True))
+        for x in batches:
+            normal = _standardised(Dial(), x, *statistics(x, True))
+            slope = 2 * (gamma * normal + beta - target)
+            gamma, beta = gamma - rate * (slope * normal).mean(0), beta - rate * slope.mean(0)
+            moved = _averaged(dial, moving, statistics(x, True), 0.9)
+            moving = dial(moved, updates_never_run=moving)
+        used = gamma * _standardised(Dial(), x, *statistics(x, False)) + beta
+        return self._parts(trained, [*moving, beta, gamma], used)
+
+    def _parts(self, trained: Any, state: Any, used: Any) -> dict[str, Any]:
+        names = [say("{} after the steps", role) for role in _ROLES]
+        return {"y in training": trained, **dict(zip(names, state, strict=True)), "y in use": used}

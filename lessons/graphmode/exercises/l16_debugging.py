@@ -1,5 +1,6 @@
 """Checks for lesson 16: what a graph prints, what it logs, and whether it grows."""
 
+import posixpath
 import re
 from collections import Counter
 from pathlib import Path
@@ -16,6 +17,8 @@ from graphmode.checking.subjects.printing import captured_printing
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
@@ -25,6 +28,7 @@ from graphmode.checking.toolkit import (
     expect_equal,
     gradients,
     is_close,
+    note_flaw,
     placeholder_like,
     random_floats,
     require_tensor,
@@ -36,7 +40,7 @@ PRINT_OPS = ("Print", "PrintV2")
 
 
 class PrintRange(Exercise):
-    points = 2
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
         runs = [[[1.5, 2.5, 3.5], [-7.25, 9.75, 4.5]], [[12.5, 11.25, 13.5]]]
@@ -61,56 +65,45 @@ class PrintRange(Exercise):
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         bodies = graph.graph_def.library.function
-        if not any(node.op in PRINT_OPS for body in bodies for node in body.node_def):
-            if not graph["prints"]:
-                raise Failed("python_print")
-            if not graph.find(*PRINT_OPS, needed_by="output"):
-                raise Failed("print_pruned", mark=graph["prints"])
+        in_a_function = any(node.op in PRINT_OPS for body in bodies for node in body.node_def)
+        if not (in_a_function or graph.find(*PRINT_OPS, needed_by="output")):
+            why = "print_pruned" if graph["prints"] else "python_print"
+            raise Failed(why, mark=graph["prints"])
         for number, (x, text) in enumerate(zip(case.runs, graph["printed"], strict=True)):
             output, slope = graph.run(["output", "slope"], x=x)
             expect_close(output, x)
-            expect_close(slope, np.ones_like(x), "the gradient of your result")
+            unless = {"gradient_cut": np.zeros_like(x)}
+            expect_close(slope, np.ones_like(x), "the gradient of your result", unless=unless)
             if number and not text:
                 raise Failed("prints_once")
             self._judge_text(text, case.name, np.ravel(x))
 
-    @staticmethod
-    def _judge_text(text: str, label: str, entries: np.ndarray) -> None:
+    def _judge_text(self, text: str, label: str, entries: np.ndarray) -> None:
         detail = say("it printed {!r:.200}", text.strip())
-        if "Tensor(" in text:
-            raise Failed("formatted_while_building", detail)
-        if label not in text:
-            raise Failed("the printed text lacks the label", detail)
         found = re.findall(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?", text.replace(label, " "))
         shown = {entry for entry in entries if np.isclose(np.array(found, float), entry).any()}
         ends = {entries.min(), entries.max()}
-        if shown - ends:
-            raise Failed("entries_printed", detail)
-        if shown != ends:
-            raise Failed("the printed text lacks the smallest or the largest entry", detail)
+        if "Tensor(" in text:
+            note_flaw("formatted_while_building", detail)
+        elif shown != ends:
+            note_flaw("entries_printed" if shown - ends else "end_missing", detail)
+        if label not in text:
+            note_flaw("label_missing", detail)
 
 
-class FirstNonFinite(Exercise):
-    points = 2
+class FirstNonFinite(Dialled):
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
-        formula = "output = sum(x * log(x)) + sum(sqrt(x + 1)) + sum(1 / exp(scale * x))"
-        whole = [
-            Case(
-                say("{}, with scale 2 and x = {}", formula, x),
-                x=x,
-                scale=2.0,
-                scope="",
-                end="output",
-            )
-            for x in ([1.0, 0.0], [-3.0, 1.0], [1.0, 60.0], [1.0, 2.0])
-        ]
-        short = [
-            Case(say("output = log(x), with x = {}", x), x=x, scale=2.0, scope="", end="log")
-            for x in ([1.0, 0.0], [np.nan, 1.0])
-        ]
-        label = "output = -slogdet(diag(x))[1], the second output of its op, with x = [1.0, 0.0]"
-        return [*whole, *short, Case(label, x=[1.0, 0.0], scale=2.0, scope="", end="volume")]
+        formulas = {
+            "output": "sum(x * log(x)) + sum(sqrt(x + 1)) + sum(1 / exp(2 * x))",
+            "log": "log(x)",
+            "volume": "-slogdet(diag(x))[1], the second output of its op",
+        }
+        runs = [("output", x) for x in ([1.0, 0.0], [-3.0, 1.0], [1.0, 60.0], [1.0, 2.0])]
+        runs += [("log", [0.0]), ("log", [np.nan]), ("volume", [1.0, 0.0])]
+        label, rest = "output = {}, with x = {}", {"scale": 2.0, "scope": ""}
+        return [Case(say(label, formulas[end], x), x=x, end=end, **rest) for end, x in runs]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         with tf.name_scope(case.scope):
@@ -129,45 +122,48 @@ class FirstNonFinite(Exercise):
         tf.subtract(output, tf.placeholder(tf.float32, [], "labels"), name="error")
         with tf.Session() as sess:
             sess.run(scale.initializer)
-            result = answer(sess, end, {x: case.x})
-        names = [op.name for op in x.graph.get_operations()]
-        return Evidence(result=result, names=names)
+            return Evidence(result=answer(sess, end, {x: case.x}))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        x, result = np.float32(case.x), graph["result"]
-        prefix = f"{case.scope}/" if case.scope else ""
-        values = {
-            "x": x,
-            "log": np.log(x),
-            "root": np.sqrt(x + 1),
-            "exp": np.exp(np.float32(case.scale) * x),
-            "terms": x * np.log(x),
-        }
-        bad = [prefix + name for name, value in values.items() if not np.isfinite(value).all()]
-        nan = [prefix + name for name, value in values.items() if np.isnan(value).any()]
-        expected = bad[0] if bad else None
-        if isinstance(result, Ref) or (isinstance(result, str) and result.endswith(":0")):
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        result = graph["result"]
+        if isinstance(result, Ref) or (isinstance(result, str) and ":" in result):
             raise Failed("tensor_for_op")
+        return {self.what: result}
+
+    def reference(self, dial: Dial, case: Case, end: str) -> Any:
+        values = self._values(case)
+        skipped = [dial("unrelated", unrelated_op=""), dial("", output_skipped=end)]
+        skipped += [dial("", feed_skipped="x"), dial("", first_output_only="slogdet")]
+        order = [name for name in values if name not in skipped]
+        depth_first = sorted(order, key=lambda name: name in ("log", "terms", "entropy", end))
+        order = dial(order, symptom_not_cause=(order[::-1], depth_first))
+        is_bad = dial(lambda value: ~np.isfinite(value), only_nan=np.isnan, only_inf=np.isinf)
+        if dial.turned("stops_at_finite") and not is_bad(values[end]).any():
+            order = []
+        bad = (posixpath.join(case.scope, name) for name in order if is_bad(values[name]).any())
+        return {self.what: next(bad, None)}
+
+    def symptom(self, graph: RunnableGraph, case: Case, seen: Any) -> str | None:
+        bad = [name for name, value in self._values(case).items() if not np.isfinite(value).all()]
+        later = [posixpath.join(case.scope, name) for name in bad if name != "unrelated"][1:]
+        is_later = isinstance(graph["result"], str) and graph["result"] in later
+        return "symptom_not_cause" if is_later else None
+
+    def _values(self, case: Case) -> dict[str, Any]:
+        """What the named ops give, in the order in which they are made."""
+        x = np.float32(case.x)
+        values, logs = {"x": x, "unrelated": x / 0}, np.log(x)
         if case.end == "volume":
-            expect_equal(result, "slogdet", unless={"first_output_only": "volume"})
-            return
-        unless: dict[str, Any] = {"unrelated_op": prefix + "unrelated"}
-        if expected == prefix + "x":
-            unless["feed_skipped"] = prefix + "log"
-        elif expected == prefix + case.end:
-            unless["output_skipped"] = None
-        elif bad and not nan:
-            unless["stops_at_finite"] = None
-        elif nan:
-            unless["only_nan"] = nan[0]
-            later = [*bad, prefix + "entropy", prefix + "output"]
-            if isinstance(result, str) and result in later:
-                unless["symptom_not_cause"] = result
-        expect_equal(result, expected, unless=unless)
+            return values | {"slogdet": logs.sum(), "volume": -logs.sum()}
+        if case.end == "log":
+            return values | {"log": logs}
+        root, grown, entropy = np.sqrt(x + 1), np.exp(np.float32(case.scale) * x), x @ logs
+        values |= {"log": logs, "root": root, "exp": grown, "terms": x * logs, "entropy": entropy}
+        return values | {"output": entropy + root.sum() + (1 / grown).sum()}
 
 
-class LogCurves(Exercise):
-    points = 2
+class LogCurves(Dialled):
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
         targets = {"train": 4.0, "held_out": 1.5}
@@ -188,39 +184,43 @@ class LogCurves(Exercise):
             runs = {name: _event_files(folder / name) for name in feeds}
             return Evidence(runs=runs, loose=len(_event_files(folder)), count=sess.run(count))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if graph["loose"]:
             raise Failed("one_folder")
-        if graph["count"] > case.steps:
+        if graph["count"] > case.steps + 1:
             raise Failed("trained_too_often", say("it ran {} times", graph["count"]))
-        expect_equal(graph["count"], case.steps, "the number of training steps")
-        steps = list(range(1, case.steps + 1))
-        weights = case.targets["train"] * (1 - 0.75 ** np.arange(case.steps + 1))
-        curves = {name: np.square(weights - target) for name, target in case.targets.items()}
-        for name, curve in curves.items():
+        curves, renumbered = {}, False
+        for name in case.targets:
             if not graph["runs"][name]:
-                raise Failed("a run has no event file in its subfolder", say("it is {}", name))
+                raise Failed("run_missing", say("it is {}", name))
             points = [point for file in graph["runs"][name] for point in _scalars(file)]
-            tags = sorted({tag for tag, _, _ in points})
-            if any(re.fullmatch(r"loss_\d+", tag) for tag in tags):
-                raise Failed("tag_renumbered", say("{} has the tags {!r:.200}", name, tags))
-            if tags and "loss" not in tags:
-                raise Failed(
-                    "a run has no scalar with the tag loss", say("{} has {!r:.200}", name, tags)
-                )
-            logged = sorted((step, value) for tag, step, value in points if tag == "loss")
-            if len(logged) <= 1 < case.steps and (not logged or logged[0][0] <= 1):
-                raise Failed(
-                    "writer_left_open", say("{} has {} of {} points", name, len(logged), case.steps)
-                )
-            expect_equal(
-                [step for step, _ in logged],
-                steps,
-                "the list of a run's steps",
-                unless={"no_step": [0] * case.steps, "steps_from_zero": list(range(case.steps))},
-            )
-            unless = {"logged_before_step": curve[:-1], "same_feed": curves["train"][1:]}
-            expect_close([value for _, value in logged], curve[1:], "a curve", unless=unless)
+            tags = {tag for tag, _, _ in points}
+            ours = {tag for tag in tags if re.fullmatch(r"loss(_\d+)?", tag)}
+            if tags and not ours:
+                raise Failed("other_tag", say("{} has {!r:.200}", name, sorted(tags)))
+            curve = sorted((point[1:] for point in points if point[0] in ours), key=lambda p: p[0])
+            if len(curve) <= 1 < case.steps and all(step <= 1 for step, _ in curve):
+                raise Failed("writer_left_open", say("{} has {} points", name, len(curve)))
+            curves[name] = np.reshape(curve, (-1, 2)).T
+            renumbered |= bool(ours - {"loss"})
+        return self._parts(graph["count"], renumbered, curves)
+
+    def reference(self, dial: Dial, targets: Any, steps: int) -> Any:
+        count = dial(steps, steps_miscounted=(steps - 1, steps + 1))
+        done, curves = np.arange(1, count + 1)[dial(0, logged_once=-1) :], {}
+        for name, target in targets.items():
+            lag = dial(0, logged_before_step=(1, name == "train"))
+            weights = targets["train"] * (1 - 0.75 ** (done - lag))
+            losses = np.square(weights - dial(target, same_feed=targets["train"]))
+            curves[name] = [dial(done, no_step=0 * done, steps_from_zero=done - 1), losses]
+        return self._parts(count, dial.turned("tag_renumbered"), curves)
+
+    def _parts(self, count: int, renumbered: bool, curves: Any) -> dict[str, Any]:
+        parts = {"the number of training steps": count, "whether a tag has a number": renumbered}
+        for name, (steps, losses) in curves.items():
+            parts[say("the list of steps in {}", name)] = steps
+            parts[say("the curve of {}", name)] = losses
+        return parts
 
 
 def _event_files(folder: Path) -> list[bytes]:
@@ -244,8 +244,8 @@ def _scalars(file: bytes) -> list[tuple[str, int, float]]:
     return points
 
 
-class GatedLoss(Exercise):
-    points = 1
+class GatedLoss(Dialled):
+    points, fed = 1, ("x",)
 
     def cases(self) -> list[Case]:
         return [Case("x of shape [2, 4]", x=2 * random_floats(1, 2, 4), classes=[3, 0])]
@@ -254,35 +254,27 @@ class GatedLoss(Exercise):
         x, labels = (placeholder_like(case.x, name, batch=True) for name in ("x", "labels"))
         return Evidence(x=x, labels=labels, output=require_tensor(answer(x, labels)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        labels = np.eye(case.x.shape[1])[case.classes]
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        return graph.run("output", x=case.x, labels=np.eye(case.x.shape[1])[case.classes])
 
-        def logits(axis: int) -> np.ndarray:
-            signal, gate = np.split(case.x, 2, axis)
-            return np.concatenate([signal / (1 + np.exp(sign * gate)) for sign in (-1, 1)], axis)
-
-        def loss(scores: np.ndarray, weights: np.ndarray) -> float:
-            log_shares = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
-            return -(weights * log_shares).sum(axis=1).mean()
-
-        unless = {"positional_loss": loss(labels, logits(1))}
-        if len(case.x) % 2 == 0:
-            unless["axis_lost"] = loss(logits(0), labels)
-        result = graph.run("output", x=case.x, labels=labels)
-        expect_close(result, loss(logits(1), labels), unless=unless)
+    def reference(self, dial: Dial, x: Any, classes: Any) -> Any:
+        labels, axis = np.eye(x.shape[1])[classes], dial(1, axis_lost=0)
+        signal, gate = np.split(x, 2, axis)[:: dial(1, halves_swapped=-1)]
+        logits = np.concatenate([signal / (1 + np.exp(sign * gate)) for sign in (-1, 1)], axis)
+        logits, labels = dial([logits, labels], positional_loss=[labels, logits])
+        log_shares = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+        return dial(np.mean, mean_lost=(np.sum, np.asarray))(-(labels * log_shares).sum(axis=1))
 
 
 class SweepKnob(Exercise):
-    points = 3
+    points, reported = 3, True
 
     def cases(self) -> list[Case]:
         return [Case("the values [5, 3, 0, 4]", values=[5.0, 3.0, 0.0, 4.0], data=[1.0, 2.0, 6.0])]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        return Evidence(
-            whole=self._sweep(answer, case, case.values),
-            one=self._sweep(answer, case, case.values[:1])["ops"],
-        )
+        whole, one = (self._sweep(answer, case, part) for part in (case.values, case.values[:1]))
+        return Evidence(**whole, ops_for_one=one["ops"])
 
     @staticmethod
     def _sweep(answer: Answer, case: Case, values: list[float]) -> dict[str, Any]:
@@ -296,23 +288,24 @@ class SweepKnob(Exercise):
             return {"results": results, "ops": ops, "saved": checkpoints_in(folder)}
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        whole = graph["whole"]
+        self._note_leaks(Counter(graph["ops"]) - Counter(graph["ops_for_one"]))
         start, *expected = (np.square(np.subtract(case.data, v)).mean() for v in [-1, *case.values])
-        expect_close(whole["results"], expected, unless={"knob_never_set": [start] * len(expected)})
-
-        if leaked := Counter(whole["ops"]) - Counter(graph["one"]):
-            counts = ", ".join(f"{count} × {kind}" for kind, count in leaked.most_common(4))
-            detail = say("{} more ops than for one value, among them {}", leaked.total(), counts)
-            # Each saver here has an assignment for both variables.
-            if leaked["AssignVariableOp"] > 2 * leaked["RestoreV2"]:
-                raise Failed("assign_in_loop", detail)
-            raise Failed("saver_in_loop" if leaked["SaveV2"] else "ops_in_loop", detail)
-
-        expect_equal(sorted(whole["saved"]), ["best"], "the list of checkpoints that you leave")
-        saved = read_checkpoint(whole["saved"]["best"])
+        expect_close(graph["results"], expected, unless={"knob_never_set": [start] * len(expected)})
+        expect_equal(sorted(graph["saved"]), ["best"], "the list of checkpoints that you leave")
+        saved = read_checkpoint(graph["saved"]["best"])
         if "knob" not in saved or not is_close(saved.get("data"), case.data):
             raise Failed("partly_saved")
-        best = case.values[np.argmin(expected)]
-        expect_close(
-            saved["knob"], best, "the saved knob", unless={"last_one_saved": case.values[-1]}
-        )
+        best, worst = np.take(case.values, [np.argmin(expected), np.argmax(expected)])
+        unless = {"last_one_saved": case.values[-1], "worst_one_saved": worst}
+        expect_close(saved["knob"], best, "the saved knob", unless=unless)
+
+    def _note_leaks(self, leaked: Counter[str]) -> None:
+        counts = ", ".join(f"{count} × {kind}" for kind, count in leaked.most_common(4))
+        detail = say("{} more ops than for one value, among them {}", leaked.total(), counts)
+        # Each saver here has an assignment for both variables.
+        if assigns := leaked["AssignVariableOp"] > 2 * leaked["RestoreV2"]:
+            note_flaw("assign_in_loop", detail)
+        if leaked["SaveV2"]:
+            note_flaw("saver_in_loop", detail)
+        if leaked["Mean"] or (leaked and not assigns and not leaked["SaveV2"]):
+            note_flaw("ops_in_loop", detail)

@@ -1,11 +1,11 @@
 """Checks for lesson 18: a port is right when its outputs equal Torch's.
 
-No judge here knows the right order of axes. It tries the student's array, and names a mistake
-when undoing that mistake would make the outputs equal.
+No reference here knows the right order of axes. It works out the right array from what Torch's
+layer gives for images with a single 1 in them.
 """
 
-from collections.abc import Callable, Iterable
 from itertools import combinations, permutations
+from typing import Any
 
 import numpy as np
 
@@ -20,17 +20,15 @@ from graphmode.checking.subjects.convolution import (
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
-    Exercise,
     Failed,
+    Formula,
     RunnableGraph,
     as_numbers,
-    describe_shape,
-    expect_close,
     is_close,
-    placeholder_like,
     random_floats,
-    require_tensor,
     say,
     tf,
 )
@@ -47,110 +45,63 @@ def kernel_case(seed: int, *shape: int) -> Case:
     return Case(say("a kernel of shape {}", list(shape)), kernel=random_floats(seed, *shape))
 
 
-def _ported(answer: Answer, *arguments: object) -> object:
-    """Call the answer as a notebook cell would, so that it may go through eager tensors."""
-    with eager_mode():
-        ported = answer(*arguments)
-    if tf.is_tensor(ported):
-        raise Failed("tensor_for_array")
-    return ported
+def _lone_pixels(channels: int, height: int, width: int) -> np.ndarray:
+    """One Torch image for each number of an NHWC image, with a 1 there and zeros elsewhere."""
+    return np.moveaxis(np.eye(channels * height * width).reshape(-1, height, width, channels), 3, 1)
 
 
-def _reordered(array: np.ndarray) -> list[tuple[str, np.ndarray]]:
-    return [("axes_misordered", array.transpose(order)) for order in permutations(range(4))]
+class _Port(Dialled):
+    what, reported = "your array", True
+
+    def probe(self, answer: Answer, case: Case) -> Evidence:
+        given = [case.weight, *case.sizes] if hasattr(case, "sizes") else [case.kernel]
+        # As in a notebook cell, so that the answer may go through eager tensors.
+        with eager_mode():
+            ported = answer(*given)
+        if tf.is_tensor(ported):
+            raise Failed("tensor_for_array")
+        return Evidence(ported=ported)
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        return as_numbers(graph["ported"])
+
+    def symptom(self, graph: RunnableGraph, case: Case, seen: Any) -> str | None:
+        arrays = (case.kernel, self.predict(Dial(), case))
+        moved = (array.transpose(order) for array in arrays for order in permutations(range(4)))
+        return "axes_misordered" if any(is_close(seen, array) for array in moved) else None
+
+    def _finished(self, dial: Dial, array: np.ndarray, given: np.ndarray) -> np.ndarray:
+        array = dial(array, not_converted=given, reshaped=given.reshape(array.shape))
+        return dial(array, axes_dropped=array.squeeze())
 
 
-def _expect_equal_outputs(
-    ported: np.ndarray,
-    original: np.ndarray,
-    shape: tuple[int, ...],
-    gives_torchs_output: Callable[[np.ndarray], bool],
-    repairs: Iterable[tuple[str, np.ndarray]],
-) -> None:
-    """`repairs` pairs each mistake with what `ported` would be without it."""
-
-    def works(candidate: np.ndarray) -> bool:
-        return candidate.shape == shape and gives_torchs_output(candidate)
-
-    if works(ported):
-        return
-    if ported.shape == shape:
-        why, detail = "your array does not give Torch's output", "the shape is right"
-    else:
-        why = "your array has the wrong shape"
-        detail = say("expected {}, got {}", describe_shape(shape), describe_shape(ported.shape))
-    if is_close(ported, original):
-        raise Failed("not_converted", detail)
-    # Moving an axis of size 1 also leaves the numbers in their order.
-    if 1 not in original.shape and is_close(ported.ravel(), original.ravel()):
-        raise Failed("reshaped", detail)
-    raise Failed(next((mistake for mistake, fixed in repairs if works(fixed)), why), detail)
-
-
-def _array_like(graph: RunnableGraph, original: np.ndarray) -> np.ndarray:
-    array = as_numbers(graph["ported"]).astype(np.float32)
-    if array.ndim == original.ndim:
-        return array
-    detail = say("got {}", describe_shape(array.shape))
-    if sorted(array.shape) == sorted(original.squeeze().shape):
-        raise Failed("axes_dropped", detail)
-    raise Failed(say("your array does not have {} axes", original.ndim), detail)
-
-
-class TorchConvToTf(Exercise):
+class TorchConvToTf(_Port):
     points = 1
 
     def cases(self) -> list[Case]:
         return [kernel_case(1, 4, 5, 2, 3), kernel_case(2, 2, 2, 3, 3), kernel_case(3, 3, 1, 1, 2)]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        ported = _ported(answer, case.kernel)
-        images, kernel = (tf.placeholder(tf.float32, [None] * 4) for _ in range(2))
-        output = tf.nn.conv2d(images, kernel, 1, "VALID")
-        return Evidence(ported=ported, images=images, kernel=kernel, output=output)
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        ported = _array_like(graph, case.kernel)
-        outputs, inputs, h, w = case.kernel.shape
-        # More windows than a filter has numbers, so only one kernel gives these outputs.
-        images = random_floats(0, inputs, inputs, 2 * h + 1, 2 * w + 1)
-        expected = channels_last(torch_conv2d(images, case.kernel))
-
-        def gives_torchs_output(kernel: np.ndarray) -> bool:
-            result = graph.run("output", images=channels_last(images), kernel=kernel)
-            return is_close(result, expected, atol=ATOL)
-
-        repairs = [
-            ("height_width_swapped", ported.swapaxes(0, 1)),
-            ("channels_swapped", ported.swapaxes(2, 3)),
-            ("wrong_direction", ported.swapaxes(0, 1).swapaxes(2, 3)),
-            ("needless_turn", np.flip(ported, (0, 1))),
-            *_reordered(ported),
-        ]
-        shape = (h, w, inputs, outputs)
-        _expect_equal_outputs(ported, case.kernel, shape, gives_torchs_output, repairs)
-
-
-_NUMBER_FOR_PADDING = r"attr 'padding'|`?padding`? is a list|argument 'padding'"
+    def reference(self, dial: Dial, kernel: np.ndarray) -> Any:
+        outputs, inputs, h, w = kernel.shape
+        array = torch_conv2d(_lone_pixels(inputs, h, w), kernel).reshape(h, w, inputs, outputs)
+        array = dial(array, needless_turn=np.flip(array, (0, 1)))
+        array = dial(
+            array,
+            height_width_swapped=array.swapaxes(0, 1),
+            channels_swapped=array.swapaxes(2, 3),
+            wrong_direction=array.swapaxes(0, 1).swapaxes(2, 3),
+        )
+        return self._finished(dial, array, kernel)
 
 
 def layer_case(
     seed: int, images: tuple[int, ...], kernel: tuple[int, ...], stride: Pair, padding: Pair
 ) -> Case:
     """`images` is an NHWC shape, and `kernel` a shape in the layout that the answer receives."""
-    return Case(
-        say(
-            "images {}, kernel {}, stride {} and padding {}",
-            list(images),
-            list(kernel),
-            stride,
-            padding,
-        ),
-        images=random_floats(seed, *images),
-        kernel=random_floats(seed + 1, *kernel),
-        stride=stride,
-        padding=padding,
-    )
+    label = "images {}, kernel {}, stride {} and padding {}"
+    arrays = {"images": random_floats(seed, *images), "kernel": random_floats(seed + 1, *kernel)}
+    label = say(label, list(images), list(kernel), stride, padding)
+    return Case(label, **arrays, stride=stride, padding=padding)
 
 
 def _planes(kernel: np.ndarray) -> np.ndarray:
@@ -164,8 +115,9 @@ def _same_padding(size: int, window: int, stride: int) -> Pair:
     return total // 2, total - total // 2
 
 
-class TorchPaddedConv(Exercise):
-    points = 2
+class TorchPaddedConv(Formula):
+    points, what, atol = 2, "your output", ATOL
+    fed, batched = ("images", "kernel"), ("images",)
 
     def cases(self) -> list[Case]:
         return [
@@ -174,53 +126,35 @@ class TorchPaddedConv(Exercise):
             layer_case(6, (3, 5, 8, 3), (2, 3, 3, 2), (1, 3), (0, 2)),
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = placeholder_like(case.images, "x", batch=True)
-        kernel = placeholder_like(case.kernel, "kernel")
-        output = require_tensor(answer(x, kernel, case.stride, case.padding))
-        return Evidence(x=x, kernel=kernel, output=output)
+    def reference(self, dial: Dial, images: Any, kernel: Any, stride: Pair, padding: Pair) -> Any:
+        (s, t), (p, q) = stride, padding
+        s, t, p, q = dial(
+            [s, t, p, q],
+            pair_reversed=([s, t, q, p], [t, s, p, q], [t, s, q, p]),
+            one_number_for_both=([s, t, p, p], [s, s, p, q], [s, s, p, p]),
+        )
+        stride = dial((s, t), stride_ignored=[1, 1])
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        images, stride = np.moveaxis(case.images, -1, 1), case.stride
-        planes = _planes(case.kernel)
+        def bordered(images: np.ndarray, borders: Any) -> np.ndarray:
+            return np.pad(images, [(0, 0), *borders, (0, 0)])
 
-        def output(rows: Pair, columns: Pair, stride: Pair = stride) -> np.ndarray:
-            padded = np.pad(images, [(0, 0), (0, 0), rows, columns])
-            return channels_last(torch_conv2d(padded, planes, stride))
+        def same(images: np.ndarray) -> list[Pair]:
+            return [*map(_same_padding, images.shape[1:3], kernel.shape, stride)]
 
-        p, q = case.padding
-        same = map(_same_padding, images.shape[2:], case.kernel.shape[:2], stride)
-        bordered = np.add(images.shape[2:], (2 * p, 2 * q))
-        again = map(_same_padding, bordered, case.kernel.shape[:2], stride)
-        unless = {
-            "same_padding": output(*same),
-            "padding_ignored": output((0, 0), (0, 0)),
-            "padding_on_one_side": (
-                output((p, 0), (q, 0)),
-                output((0, p), (0, q)),
-                output((p, q), (p, q)),
-            ),
-            "pair_reversed": (
-                output((q, q), (p, p)),
-                output((p, p), (q, q), stride[::-1]),
-                output((q, q), (p, p), stride[::-1]),
-            ),
-            "padded_twice": output(
-                *[(n + a, n + b) for n, (a, b) in zip((p, q), again, strict=True)]
-            ),
-            "one_number_for_both": (
-                output((p, p), (p, p)),
-                output((p, p), (q, q), (stride[0], stride[0])),
-                output((p, p), (p, p), (stride[0], stride[0])),
-            ),
-        }
-        expected = channels_last(torch_conv2d(images, planes, stride, case.padding))
-        result = graph.run("output", x=case.images, kernel=case.kernel)
-        expect_close(result, expected, "your output", unless=unless, atol=ATOL)
+        borders = dial(
+            [(p, p), (q, q)],
+            same_padding=same(images),
+            padding_ignored=[(0, 0), (0, 0)],
+            padding_on_one_side=([(p, 0), (q, 0)], [(0, p), (0, q)], [(p, q), (p, q)]),
+        )
+        images = bordered(images, borders)
+        images = dial(images, padded_twice=bordered(images, same(images)))
+        return channels_last(torch_conv2d(np.moveaxis(images, -1, 1), _planes(kernel), stride))
 
 
-class TorchTransposedConv(Exercise):
-    points = 3
+class TorchTransposedConv(Formula):
+    points, what, atol = 3, "your output", ATOL
+    fed = batched = ("images",)
 
     def cases(self) -> list[Case]:
         return [
@@ -229,120 +163,95 @@ class TorchTransposedConv(Exercise):
             layer_case(14, (1, 4, 2, 1), (1, 3, 4, 2), (2, 1), (1, 0)),
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = placeholder_like(case.images, "x", batch=True)
-        output = require_tensor(answer(x, case.kernel, case.stride, case.padding))
-        return Evidence(x=x, output=output)
+    def reference(self, dial: Dial, images: Any, kernel: Any, stride: Pair, padding: Pair) -> Any:
+        inputs, outputs, h, w = kernel.shape
+        laid = dial(
+            kernel,
+            height_width_swapped=kernel.swapaxes(2, 3),
+            channels_swapped=kernel.swapaxes(0, 1),
+            reshaped=_planes(kernel.reshape(h, w, outputs, inputs)),
+        )
+        if laid.shape != kernel.shape:
+            raise ValueError("the kernel does not fit the canvas")
+        laid = dial(laid, needless_turn=np.flip(laid, (2, 3)))
+        canvas = channels_last(torch_conv_transpose2d(np.moveaxis(images, -1, 1), laid, stride))
+        (_, height, width, _), (p, q) = canvas.shape, dial(padding, pair_reversed=[*padding[::-1]])
+        return dial(
+            canvas[:, p : height - p, q : width - q],
+            padding_ignored=canvas,
+            padding_on_one_side=(canvas[:, p:, q:], canvas[:, : height - p, : width - q]),
+            padding_added=np.pad(canvas, [(size, size) for size in (0, p, q, 0)]),
+            empty_crop=canvas[:, p:-p, q:-q],
+        )
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         try:
-            self._compare(graph, case)
+            super().judge(graph, case)
         except (Failed, GraphError) as error:
-            layers = (node for node in graph.nodes.values() if node.op == "Conv2DBackpropInput")
+            layers = (graph.nodes[op.node] for op in graph.find("Conv2DBackpropInput"))
             if any(node.attr["padding"].s == b"SAME" for node in layers):
                 raise Failed("same_canvas") from error
             raise
 
-    def _compare(self, graph: RunnableGraph, case: Case) -> None:
-        images, kernel = np.moveaxis(case.images, -1, 1), case.kernel
 
-        def output(kernel: np.ndarray = kernel, padding: Pair = case.padding) -> np.ndarray:
-            return channels_last(torch_conv_transpose2d(images, kernel, case.stride, padding))
-
-        inputs, outputs, h, w = kernel.shape
-        canvas, (p, q) = output(padding=(0, 0)), case.padding
-        _, height, width, _ = canvas.shape
-        unless = {
-            "padding_ignored": canvas,
-            "padding_on_one_side": (canvas[:, p:, q:], canvas[:, : height - p, : width - q]),
-            "pair_reversed": output(padding=(q, p)),
-            "needless_turn": output(np.flip(kernel, (2, 3))),
-            "height_width_swapped": output(kernel.swapaxes(2, 3)),
-            "channels_swapped": output(kernel.swapaxes(0, 1)) if inputs == outputs else (),
-            "reshaped": output(_planes(kernel.reshape(h, w, outputs, inputs))),
-        }
-        result = graph.run("output", x=case.images)
-        if np.ndim(result) == 4 and not result.size and 0 in case.padding:
-            raise Failed("empty_crop", say("got {}", describe_shape(result.shape)))
-        expect_close(result, output(), "your output", unless=unless, atol=ATOL)
-
-
-class TorchTransposedToMetal(Exercise):
+class TorchTransposedToMetal(_Port):
     points = 2
 
     def cases(self) -> list[Case]:
-        return [
-            kernel_case(16, 4, 5, 2, 3),
-            kernel_case(17, 2, 2, 3, 3),
-            kernel_case(18, 1, 3, 4, 1),
-        ]
+        shapes = [(4, 5, 2, 3), (2, 2, 3, 3), (1, 3, 4, 1)]
+        return [kernel_case(seed, *shape) for seed, shape in enumerate(shapes, 16)]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        return Evidence(ported=_ported(answer, case.kernel))
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        ported = _array_like(graph, case.kernel)
-        inputs, outputs, h, w = case.kernel.shape
-        images, stride = random_floats(0, inputs, inputs, 3, 2), (2, 2)
-        expected = torch_conv_transpose2d(images, case.kernel, stride)
-
-        def gives_torchs_output(kernel: np.ndarray) -> bool:
-            return is_close(zero_inserting_engine(images, kernel, stride), expected, atol=ATOL)
-
-        repairs = [
-            ("not_turned", np.rot90(ported, 2, (1, 2))),
-            ("height_width_swapped", ported.swapaxes(1, 2)),
-            ("channels_swapped", ported.swapaxes(0, 3)),
-        ]
-        for count in range(1, 5):
-            for axes in combinations(range(4), count):
-                mistake = "channels_reversed" if {0, 3} & set(axes) else "mirrored"
-                repairs.append((mistake, np.flip(ported, axes)))
-        reordered = _reordered(ported)
-        repairs += reordered + [(why, np.rot90(array, 2, (1, 2))) for why, array in reordered]
-        shape = (outputs, h, w, inputs)
-        _expect_equal_outputs(ported, case.kernel, shape, gives_torchs_output, repairs)
+    def reference(self, dial: Dial, kernel: np.ndarray) -> Any:
+        inputs, outputs, h, w = kernel.shape
+        # With its entries numbered, a kernel shows where the engine puts each of them.
+        numbered = np.arange(kernel.size).reshape(outputs, h, w, inputs)
+        pixels, array = _lone_pixels(inputs, 1, 1), np.zeros(numbered.shape)
+        places = zero_inserting_engine(pixels, numbered).astype(int)
+        array.put(places, torch_conv_transpose2d(pixels, kernel))
+        subsets = (axes for count in range(1, 5) for axes in combinations(range(4), count))
+        flips = {axes: np.flip(array, axes) for axes in subsets}
+        array = dial(
+            array,
+            not_turned=flips[1, 2],
+            mirrored=(flips[1,], flips[2,]),
+            channels_reversed=tuple(flips[axes] for axes in flips if {0, 3} & set(axes)),
+        )
+        array = dial(
+            array, height_width_swapped=array.swapaxes(1, 2), channels_swapped=array.swapaxes(0, 3)
+        )
+        return self._finished(dial, array, kernel)
 
 
 def linear_case(seed: int, units: int, *sizes: int) -> Case:
     weight = random_floats(seed, units, int(np.prod(sizes)))
-    label = "{} units after {} channels of {}×{} pixels".format(units, *sizes)
+    label = say("{} units after {} channels of {}×{} pixels", units, *sizes)
     return Case(label, weight=weight, sizes=sizes)
 
 
-class TorchLinearToTf(Exercise):
+class TorchLinearToTf(_Port):
     points = 2
 
     def cases(self) -> list[Case]:
         return [linear_case(20, 5, 2, 3, 4), linear_case(21, 1, 3, 2, 2)]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        return Evidence(ported=_ported(answer, case.weight, *case.sizes))
+    def reference(self, dial: Dial, weight: np.ndarray, sizes: Any) -> Any:
+        (units, count), (channels, height, width) = weight.shape, sizes
+        array = _lone_pixels(*sizes).reshape(count, count) @ weight.T
+        misread = weight.T.reshape(height, width, channels, units)
+        array = dial(
+            array,
+            flatten_order=weight.T,
+            unfolded_wrongly=(np.moveaxis(misread, 2, 0), np.moveaxis(misread, 0, 2)),
+            height_width_swapped=array.reshape(height, width, -1).swapaxes(0, 1),
+        ).reshape(count, units)
+        mixed = (array.T, weight.reshape(channels, -1, units).swapaxes(0, 1))
+        array = dial(array, units_reshaped=mixed).reshape(count, units)
+        array = dial(array, units_first=array.T, left_unfolded=array.reshape(misread.shape))
+        return self._finished(dial, array, weight)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        unfolded = as_numbers(graph["ported"])
-        if sorted(unfolded.shape) == sorted([len(case.weight), *case.sizes]):
-            raise Failed("left_unfolded", say("got {}", describe_shape(unfolded.shape)))
-        ported = _array_like(graph, case.weight)
-        units, count = case.weight.shape
-        channels, height, width = case.sizes
-        images = random_floats(0, 2 * count, *case.sizes)
-        expected = images.reshape(-1, count) @ case.weight.T
-
-        def gives_torchs_output(weights: np.ndarray) -> bool:
-            return is_close(channels_last(images).reshape(-1, count) @ weights, expected, atol=ATOL)
-
-        shape, repairs = (count, units), [("units_first", ported.T)]
-        if ported.shape == shape and not gives_torchs_output(ported):
-            if is_close(ported, case.weight.T):
-                raise Failed("flatten_order")
-            misread = case.weight.T.reshape(height, width, channels, units)
-            if is_close(ported, np.moveaxis(misread, 2, 0).reshape(shape)):
-                raise Failed("unfolded_wrongly")
-            units_last = case.weight.reshape(channels, -1, units)
-            if is_close(ported, units_last.swapaxes(0, 1).reshape(shape)):
-                raise Failed("units_reshaped")
-            repairs.append(("units_reshaped", ported.reshape(units, count).T))
-            swapped = ported.reshape(width, height, -1).swapaxes(0, 1)
-            repairs.append(("height_width_swapped", swapped.reshape(shape)))
-        _expect_equal_outputs(ported, case.weight, shape, gives_torchs_output, repairs)
+    def symptom(self, graph: RunnableGraph, case: Case, seen: Any) -> str | None:
+        unfolded = case.weight.reshape(-1, *case.sizes)
+        if sorted(seen.shape) == sorted(unfolded.shape):
+            return "left_unfolded"
+        moved = (unfolded.transpose(order).ravel() for order in permutations(range(4)))
+        return "axes_misordered" if any(is_close(seen.ravel(), one) for one in moved) else None
