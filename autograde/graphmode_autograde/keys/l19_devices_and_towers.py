@@ -107,7 +107,7 @@ def no_soft_placement(gpus: list[int], fraction: float) -> Any:
     return tf.ConfigProto(gpu_options=options, device_count={"GPU": len(gpus)})
 
 
-@shared_machine_config.wrong()
+@shared_machine_config.wrong("other_gpus")
 def put_in_order(gpus: list[int], fraction: float) -> Any:
     options = tf.GPUOptions(
         visible_device_list=",".join(map(str, sorted(gpus))),
@@ -131,6 +131,24 @@ def minus_one_for_none(gpus: list[int], fraction: float) -> Any:
 @shared_machine_config.wrong("no_such_field")
 def options_at_the_top(gpus: list[int], fraction: float) -> Any:
     return tf.ConfigProto(allow_soft_placement=True, allow_growth=True)
+
+
+@shared_machine_config.wrong("count_too_low")
+def never_any_gpu(gpus: list[int], fraction: float) -> Any:
+    options = tf.GPUOptions(
+        visible_device_list=",".join(map(str, gpus)),
+        allow_growth=True,
+        per_process_gpu_memory_fraction=fraction,
+    )
+    return tf.ConfigProto(gpu_options=options, allow_soft_placement=True, device_count={"GPU": 0})
+
+
+@shared_machine_config.wrong("memory_grabbed strict_placement")
+def neither_growth_nor_soft(gpus: list[int], fraction: float) -> Any:
+    options = tf.GPUOptions(
+        visible_device_list=",".join(map(str, gpus)), per_process_gpu_memory_fraction=fraction
+    )
+    return tf.ConfigProto(gpu_options=options, device_count={"GPU": len(gpus)})
 
 
 variables_on_cpu = Key("variables_on_cpu")
@@ -218,6 +236,11 @@ def compared_with_none(worker: str) -> Any:
     return place
 
 
+@variables_on_cpu.wrong("variable_type_missed request_overridden")
+def two_cases_and_one_type(worker: str) -> Any:
+    return lambda op: "/cpu:0" if op.type == "VariableV2" else worker
+
+
 split_batch = Key("split_batch")
 
 
@@ -286,6 +309,12 @@ def true_division(x: Tensor, count: int) -> Any:
 def rows_of_a_matrix(x: Tensor, count: int) -> Any:
     size = tf.shape(x)[0]
     return [x[i * size // count : (i + 1) * size // count, :] for i in range(count)]
+
+
+@split_batch.wrong("examples_repeated")
+def ends_included(x: Tensor, count: int) -> Any:
+    size = tf.shape(x)[0] // count
+    return [x[i * size : (i + 1) * size + 1] for i in range(count)]
 
 
 average_towers = Key("average_towers")
@@ -471,6 +500,66 @@ def first_tower(towers: list[Pairs], sizes: list[Tensor]) -> Pairs:
     return towers[0]
 
 
+@average_towers.wrong("sparse_not_weighted")
+def rows_only_joined(towers: list[Pairs], sizes: list[Tensor]) -> Pairs:
+    shares = tf.unstack(tf.cast(tf.stack(sizes) / tf.reduce_sum(sizes), tf.float32))
+    averaged = []
+    for pairs in zip(*towers, strict=True):
+        first, variable = pairs[0]
+        weighted = [(share, pair[0]) for share, pair in zip(shares, pairs, strict=True)]
+        if first is None:
+            mean = None
+        elif isinstance(first, tf.IndexedSlices):
+            mean = tf.IndexedSlices(
+                tf.concat([slope.values for _, slope in weighted], 0),
+                tf.concat([slope.indices for _, slope in weighted], 0),
+            )
+        else:
+            mean = tf.add_n([share * slope for share, slope in weighted])
+        averaged.append((mean, variable))
+    return averaged
+
+
+@average_towers.wrong("unequal_shards sparse_not_weighted")
+def equal_shares_and_rows_only_joined(towers: list[Pairs], sizes: list[Tensor]) -> Pairs:
+    shares = [1 / len(towers)] * len(towers)
+    averaged = []
+    for pairs in zip(*towers, strict=True):
+        first, variable = pairs[0]
+        weighted = [(share, pair[0]) for share, pair in zip(shares, pairs, strict=True)]
+        if first is None:
+            mean = None
+        elif isinstance(first, tf.IndexedSlices):
+            mean = tf.IndexedSlices(
+                tf.concat([slope.values for _, slope in weighted], 0),
+                tf.concat([slope.indices for _, slope in weighted], 0),
+            )
+        else:
+            mean = tf.add_n([share * slope for share, slope in weighted])
+        averaged.append((mean, variable))
+    return averaged
+
+
+@average_towers.wrong("variables_left_out")
+def bare_gradients(towers: list[Pairs], sizes: list[Tensor]) -> Pairs:
+    shares = tf.unstack(tf.cast(tf.stack(sizes) / tf.reduce_sum(sizes), tf.float32))
+    averaged = []
+    for pairs in zip(*towers, strict=True):
+        first, _ = pairs[0]
+        weighted = [(share, pair[0]) for share, pair in zip(shares, pairs, strict=True)]
+        if first is None:
+            mean = None
+        elif isinstance(first, tf.IndexedSlices):
+            mean = tf.IndexedSlices(
+                tf.concat([share * slope.values for share, slope in weighted], 0),
+                tf.concat([slope.indices for _, slope in weighted], 0),
+            )
+        else:
+            mean = tf.add_n([share * slope for share, slope in weighted])
+        averaged.append(mean)
+    return averaged
+
+
 tower_losses = Key("tower_losses")
 
 
@@ -633,4 +722,15 @@ def newest_entry(model: Answer, shards: list[Tensor], devices: list[str]) -> lis
         with tf.device(device), tf.variable_scope("model", reuse=tf.AUTO_REUSE):
             model(shard)
             losses.append(tf.get_collection("losses")[-1] + tf.losses.get_regularization_loss())
+    return losses
+
+
+@tower_losses.wrong("reuse_leaked penalty_missing")
+def only_the_terms_mended(model: Answer, shards: list[Tensor], devices: list[str]) -> list[Tensor]:
+    losses = []
+    for index, (shard, device) in enumerate(zip(shards, devices, strict=True)):
+        with tf.device(device), tf.name_scope(f"tower_{index}") as prefix:
+            model(shard)
+            losses.append(tf.add_n(tf.get_collection("losses", prefix)))
+        tf.get_variable_scope().reuse_variables()
     return losses

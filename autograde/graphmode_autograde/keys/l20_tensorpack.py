@@ -178,6 +178,12 @@ def bare_zip(images: np.ndarray, labels: np.ndarray, batch_size: int, training: 
     return tp.BatchData(source, batch_size, remainder=not training)
 
 
+@batched_flow.wrong("evaluation_shuffled remainder_dropped")
+def both_defaults(images: Any, labels: Any, batch_size: int, training: bool) -> Any:
+    pairs = list(zip(images, labels, strict=True))
+    return tp.BatchData(tp.DataFromList(pairs), batch_size)
+
+
 unwrapped_encoder = Key("unwrapped_encoder")
 
 
@@ -280,6 +286,16 @@ def bias_outside_the_relu(images: Tensor, width: int, code: int) -> Tensor:
     x = tf.tanh(x @ tf.get_variable("fc0/W", [x.shape[1], width]))
     x = tf.nn.relu(x @ tf.get_variable("fc1/W", [width, width])) + tf.get_variable("fc1/b", [width])
     return tf.nn.relu(x @ tf.get_variable("fc2/W", [width, code]))
+
+
+@unwrapped_encoder.wrong("default_on_the_last_layer activation_missing")
+def only_the_first_activated(images: Tensor, width: int, code: int) -> Tensor:
+    x = tf.layers.flatten(images)
+    layers = [("fc0", width, tf.tanh), ("fc1", width, tf.identity), ("fc2", code, tf.identity)]
+    for name, units, activation in layers:
+        x = x @ tf.get_variable(f"{name}/W", [x.shape[-1], units])
+        x = activation(x + tf.get_variable(f"{name}/b", [units]) if name == "fc1" else x)
+    return x
 
 
 ridge_model = Key("ridge_model")
@@ -464,7 +480,7 @@ def batches_of_128(features: int, scale: float, learning_rate: float) -> Any:
     return Ridge()
 
 
-@ridge_model.wrong()
+@ridge_model.wrong("not_plain_descent")
 def adam(features: int, scale: float, learning_rate: float) -> Any:
     class Ridge(tp.ModelDesc):
         def inputs(self) -> Any:
@@ -508,6 +524,74 @@ def sliced_too_soon(features: int, scale: float, learning_rate: float) -> Any:
             line = tp.FullyConnected("line", x, 1)[:, 0]
             mse = tf.reduce_mean((line - y) ** 2, name="mse")
             return mse + scale * tf.nn.l2_loss(line.variables.W)
+
+        def optimizer(self) -> Any:
+            return tf.train.GradientDescentOptimizer(learning_rate)
+
+    return Ridge()
+
+
+@ridge_model.wrong("scale_ignored")
+def scale_left_out(features: int, scale: float, learning_rate: float) -> Any:
+    class Ridge(tp.ModelDesc):
+        def inputs(self) -> Any:
+            return [tf.TensorSpec([None, features], name="x"), tf.TensorSpec([None], name="y")]
+
+        def build_graph(self, x: Tensor, y: Tensor) -> Tensor:
+            line = tp.FullyConnected("line", x, 1)
+            mse = tf.reduce_mean((line[:, 0] - y) ** 2, name="mse")
+            return mse + tp.regularize_cost(".*/W", tf.nn.l2_loss)
+
+        def optimizer(self) -> Any:
+            return tf.train.GradientDescentOptimizer(learning_rate)
+
+    return Ridge()
+
+
+@ridge_model.wrong("column_minus_vector summed_loss")
+def broadcast_and_summed(features: int, scale: float, learning_rate: float) -> Any:
+    class Ridge(tp.ModelDesc):
+        def inputs(self) -> Any:
+            return [tf.TensorSpec([None, features], name="x"), tf.TensorSpec([None], name="y")]
+
+        def build_graph(self, x: Tensor, y: Tensor) -> Tensor:
+            line = tp.FullyConnected("line", x, 1)
+            mse = tf.reduce_sum((line - y) ** 2, name="mse")
+            return mse + scale * tf.nn.l2_loss(line.variables.W)
+
+        def optimizer(self) -> Any:
+            return tf.train.GradientDescentOptimizer(learning_rate)
+
+    return Ridge()
+
+
+@ridge_model.wrong("penalty_doubled")
+def half_forgotten(features: int, scale: float, learning_rate: float) -> Any:
+    class Ridge(tp.ModelDesc):
+        def inputs(self) -> Any:
+            return [tf.TensorSpec([None, features], name="x"), tf.TensorSpec([None], name="y")]
+
+        def build_graph(self, x: Tensor, y: Tensor) -> Tensor:
+            line = tp.FullyConnected("line", x, 1)
+            mse = tf.reduce_mean((line[:, 0] - y) ** 2, name="mse")
+            return mse + scale * tf.reduce_sum(line.variables.W**2)
+
+        def optimizer(self) -> Any:
+            return tf.train.GradientDescentOptimizer(learning_rate)
+
+    return Ridge()
+
+
+@ridge_model.wrong("penalty_in_metric")
+def cost_named_mse(features: int, scale: float, learning_rate: float) -> Any:
+    class Ridge(tp.ModelDesc):
+        def inputs(self) -> Any:
+            return [tf.TensorSpec([None, features], name="x"), tf.TensorSpec([None], name="y")]
+
+        def build_graph(self, x: Tensor, y: Tensor) -> Tensor:
+            line = tp.FullyConnected("line", x, 1)
+            mse = tf.reduce_mean((line[:, 0] - y) ** 2)
+            return tf.add(mse, scale * tf.nn.l2_loss(line.variables.W), name="mse")
 
         def optimizer(self) -> Any:
             return tf.train.GradientDescentOptimizer(learning_rate)
@@ -678,4 +762,18 @@ def best_counted_in_the_limit(
         tp.MinSaver("validation_loss", filename="best"),
     ]
     config = tp.TrainConfig(model=model, dataflow=training, callbacks=callbacks, max_epoch=epochs)
+    tp.launch_train_with_config(config, tp.SimpleTrainer())
+
+
+@train_keeping_best.wrong("worst_kept all_epochs_kept")
+def highest_loss_and_all_kept(
+    model: Any, training: Any, validation: Any, epochs: int, folder: str
+) -> None:
+    logger.set_logger_dir(folder, "k")
+    callbacks = [
+        tp.ModelSaver(),
+        tp.InferenceRunner(validation, tp.ScalarStats("loss")),
+        tp.MaxSaver("validation_loss", filename="best"),
+    ]
+    config = tp.TrainConfig(training, model=model, callbacks=callbacks, max_epoch=epochs)
     tp.launch_train_with_config(config, tp.SimpleTrainer())

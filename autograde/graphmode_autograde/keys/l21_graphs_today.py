@@ -163,6 +163,19 @@ def one_variable_for_all(size: int) -> Any:
     return traced
 
 
+@make_differencer.wrong("difference_reversed")
+def old_minus_new(size: int) -> Any:
+    last = tf2.Variable(tf.zeros([size]))
+
+    @tf2.function
+    def traced(x: Tensor) -> Tensor:
+        change = last - x
+        last.assign(x)
+        return change
+
+    return traced
+
+
 make_centerer = Key("make_centerer")
 
 
@@ -266,6 +279,48 @@ def mean_by_numpy(features: int) -> Any:
     return tf2.function(lambda x, gain: gain * (x - np.mean(x, 0)), input_signature=specs)
 
 
+@make_centerer.wrong("gain_frozen")
+def gain_forgotten(features: int) -> Any:
+    specs = [tf.TensorSpec([None, features]), tf.TensorSpec([])]
+
+    @tf2.function(input_signature=specs)
+    def traced(x: Tensor, gain: Tensor) -> Tensor:
+        return x - tf.reduce_mean(x, 0)
+
+    return traced
+
+
+@make_centerer.wrong("gain_before_centring")
+def no_brackets(features: int) -> Any:
+    specs = [tf.TensorSpec([None, features]), tf.TensorSpec([])]
+
+    @tf2.function(input_signature=specs)
+    def traced(x: Tensor, gain: Tensor) -> Tensor:
+        return gain * x - tf.reduce_mean(x, 0)
+
+    return traced
+
+
+@make_centerer.wrong("wrong_axis")
+def means_of_rows(features: int) -> Any:
+    specs = [tf.TensorSpec([None, features]), tf.TensorSpec([])]
+
+    @tf2.function(input_signature=specs)
+    def traced(x: Tensor, gain: Tensor) -> Tensor:
+        return gain * (x - tf.reduce_mean(x, 1))
+
+    return traced
+
+
+@make_centerer.wrong("retraced_for_number wrong_axis")
+def relaxed_with_one_mean(features: int) -> Any:
+    @tf2.function(reduce_retracing=True)
+    def traced(x: Tensor, gain: Tensor) -> Tensor:
+        return gain * (x - tf.reduce_mean(x))
+
+    return traced
+
+
 hailstone_journey = Key("hailstone_journey")
 
 
@@ -363,6 +418,33 @@ def a_hundred_turns_at_most(n: Tensor) -> Any:
     while n != 1 and steps < 100:
         n = n // 2 if n % 2 == 0 else 3 * n + 1
         steps, peak = steps + 1, tf.maximum(peak, n)
+    return steps, peak
+
+
+@hailstone_journey.wrong("start_counted start_not_a_peak")
+def both_start_wrongly(n: Tensor) -> Any:
+    steps, peak = 1, 0
+    while n > 1:
+        n = n // 2 if n % 2 == 0 else 3 * n + 1
+        steps, peak = steps + 1, tf.maximum(peak, n)
+    return steps, peak
+
+
+@hailstone_journey.wrong("pair_swapped")
+def peak_first(n: Tensor) -> Any:
+    steps, peak = 0, n
+    while n > 1:
+        n = n // 2 if n % 2 == 0 else 3 * n + 1
+        steps, peak = steps + 1, tf.maximum(peak, n)
+    return peak, steps
+
+
+@hailstone_journey.wrong("peak_not_kept")
+def peak_left_alone(n: Tensor) -> Any:
+    steps, peak = 0, n
+    while n > 1:
+        n = n // 2 if n % 2 == 0 else 3 * n + 1
+        steps += 1
     return steps, peak
 
 
@@ -540,6 +622,33 @@ def one_tape_for_each_variable(model: Any, learning_rate: float) -> Any:
         return loss
 
     return step
+
+
+@make_train_step.wrong("uphill rate_left_out")
+def whole_gradient_added(model: Any, learning_rate: float) -> Any:
+    @tf2.function
+    def traced(x: Tensor, y: Tensor) -> Tensor:
+        with tf2.GradientTape() as tape:
+            loss = tf.reduce_mean((model(x) - y) ** 2)
+        variables = model.trainable_variables
+        for v, slope in zip(variables, tape.gradient(loss, variables), strict=True):
+            v.assign_add(slope)
+        return loss
+
+    return traced
+
+
+@make_train_step.wrong("one_variable")
+def update_after_the_loop(model: Any, learning_rate: float) -> Any:
+    @tf2.function
+    def traced(x: Tensor, y: Tensor) -> Tensor:
+        with tf2.GradientTape() as tape:
+            loss = tf.reduce_mean((model(x) - y) ** 2)
+        variables = model.trainable_variables
+        variables[-1].assign_sub(learning_rate * tape.gradient(loss, variables)[-1])
+        return loss
+
+    return traced
 
 
 migrate_classifier = Key("migrate_classifier")
@@ -762,3 +871,33 @@ def dropout_left_in(prefix: str, averaged: bool) -> Any:
     w, b, v, c = module.parts
     module.logits = tf2.function(lambda x: tf2.nn.dropout(tf.nn.relu(x @ w + b), 0.2) @ v + c)
     return module
+
+
+@migrate_classifier.wrong("wrong_set_of_values activations_misplaced")
+def raw_probabilities(prefix: str, averaged: bool) -> Any:
+    names = ["hidden/weights", "hidden/biases", "output/weights", "output/biases"]
+    end = ""
+    module = tf2.Module()
+    module.parts = [tf2.Variable(tf.train.load_variable(prefix, name + end)) for name in names]
+
+    def logits(x: Tensor) -> Tensor:
+        w1, b1, w2, b2 = module.parts
+        return tf.nn.softmax(tf.nn.relu(x @ w1 + b1) @ w2 + b2)
+
+    module.logits = tf2.function(logits)
+    return module
+
+
+@migrate_classifier.wrong("class_for_instance")
+def class_returned(prefix: str, averaged: bool) -> Any:
+    names = ["hidden/weights", "hidden/biases", "output/weights", "output/biases"]
+    end = ""
+    module = tf2.Module()
+    module.parts = [tf2.Variable(tf.train.load_variable(prefix, name + end)) for name in names]
+
+    def logits(x: Tensor) -> Tensor:
+        w1, b1, w2, b2 = module.parts
+        return tf.nn.relu(x @ w1 + b1) @ w2 + b2
+
+    module.logits = tf2.function(logits)
+    return type(module)

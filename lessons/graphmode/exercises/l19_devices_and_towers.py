@@ -1,6 +1,7 @@
 """Checks for lesson 19: where ops are placed, and whether towers add up to one device."""
 
 import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
@@ -16,6 +19,7 @@ from graphmode.checking.toolkit import (
     describe_shape,
     expect_close,
     is_close,
+    note_flaw,
     placeholder_like,
     random_floats,
     require_parts,
@@ -44,33 +48,27 @@ def same_device(name: str, other: str) -> bool:
         return False
 
 
-def _is_on(graph: RunnableGraph, place: Any, device: str) -> bool:
-    return same_device(graph.nodes[place.node].device, device)
-
-
-def _misplaced(graph: RunnableGraph, why: str, place: Any, device: str) -> Failed:
-    found = graph.nodes[place.node].device or "no device"
-    return Failed(
-        why, say("{} asks for {}, and belongs on {}", place.node, found, device), mark=[place]
-    )
+def _note_misplaced(graph: RunnableGraph, why: str, places: Any, device: str) -> None:
+    for place in places:
+        if not same_device(found := graph.nodes[place.node].device, device):
+            detail = say("{} asks for {!r}, and belongs on {}", place.node, found, device)
+            note_flaw(why, detail, mark=[place])
 
 
 def _require_list(value: Any, length: int, of: str) -> list[Any]:
     if value is None:
         raise Failed("no_return")
     if not isinstance(value, list | tuple):
-        raise Failed(
-            say("your result is not a list of {}", of), say("its type is {}", type(value).__name__)
-        )
+        kind = type(value).__name__
+        raise Failed(say("your result is not a list of {}", of), say("its type is {}", kind))
     if len(value) != length:
-        raise Failed(
-            say("your list has the wrong number of {}", of), say("{} for {}", len(value), length)
-        )
+        detail = say("{} for {}", len(value), length)
+        raise Failed(say("your list has the wrong number of {}", of), detail)
     return list(value)
 
 
 class SharedMachineConfig(Exercise):
-    points = 1
+    points, reported = 1, True
 
     def cases(self) -> list[Case]:
         return [
@@ -81,14 +79,10 @@ class SharedMachineConfig(Exercise):
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         config = answer(case.gpus, case.fraction)
-        if config is None:
-            raise Failed("no_return")
         if isinstance(config, tf.GPUOptions):
             raise Failed("options_alone")
         if not isinstance(config, tf.ConfigProto):
-            raise Failed(
-                "your result is not a ConfigProto", say("its type is {}", type(config).__name__)
-            )
+            raise Failed("no_return" if config is None else "your result is not a ConfigProto")
         return Evidence(
             limit=config.device_count.get("GPU"),
             soft=config.allow_soft_placement,
@@ -98,36 +92,31 @@ class SharedMachineConfig(Exercise):
         )
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        if case.gpus:
-            self._judge_gpus(graph, case)
-        elif graph["limit"] != 0:
-            if graph["visible"]:
-                raise Failed("no_such_card", say("it is {!r:.100}", graph["visible"]))
-            raise Failed("empty_means_all")
-        if not graph["soft"]:
-            raise Failed("strict_placement")
-
-    def _judge_gpus(self, graph: RunnableGraph, case: Case) -> None:
-        if not graph["visible"]:
+        if case.gpus and not graph["visible"]:
             raise Failed("gpus_not_chosen")
+        if not graph["soft"]:
+            note_flaw("strict_placement")
         detail = say("visible_device_list is {!r:.100}", graph["visible"])
+        if not case.gpus:
+            if graph["limit"] != 0:
+                note_flaw("no_such_card" if graph["visible"] else "empty_means_all", detail)
+            return
         numbers = [part.strip() for part in graph["visible"].split(",")]
-        if not all(number.isdigit() for number in numbers):
-            raise Failed("device_list_format", detail)
         if numbers != [str(gpu) for gpu in case.gpus]:
-            raise Failed("your configuration lists other GPUs, or another order", detail)
+            readable = all(map(str.isdigit, numbers))
+            note_flaw("other_gpus" if readable else "device_list_format", detail)
         if graph["limit"] is not None and graph["limit"] < len(case.gpus):
-            raise Failed("your device_count leaves out some of the listed GPUs")
+            note_flaw("count_too_low", say("it is {}", graph["limit"]))
         if not graph["grows"]:
-            raise Failed("memory_grabbed", "it takes its share all at once")
+            note_flaw("memory_grabbed", "it takes its share all at once")
         if not graph["fraction"]:
-            raise Failed("memory_grabbed", "it has no upper limit")
-        expect_close(graph["fraction"], case.fraction, "the memory fraction")
+            note_flaw("memory_grabbed", "it has no upper limit")
+        else:
+            expect_close(graph["fraction"], case.fraction, "the memory fraction")
 
 
 class VariablesOnCpu(Exercise):
-    points = 2
-    cpu_devices = 3
+    points, cpu_devices, reported = 2, 3, True
 
     def cases(self) -> list[Case]:
         return [
@@ -154,19 +143,13 @@ class VariablesOnCpu(Exercise):
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         for node in graph.nodes.values():
             if not _SESSION_SPELLING.fullmatch(node.device):
-                raise Failed(
-                    "malformed_device", say("{} asks for {!r:.100}", node.name, node.device)
-                )
+                detail = say("{} asks for {!r:.100}", node.name, node.device)
+                raise Failed("malformed_device", detail)
         if not any(graph.nodes[place.node].device for place in graph["stores"] + graph["work"]):
             raise Failed("nothing_placed")
-        for variable in graph["stores"]:
-            if not _is_on(graph, variable, CPU):
-                raise _misplaced(graph, "variable_type_missed", variable, CPU)
-        for op in graph["work"]:
-            if not _is_on(graph, op, case.worker):
-                raise _misplaced(graph, "work_off_the_worker", op, case.worker)
-        if not _is_on(graph, graph["output"], case.own):
-            raise _misplaced(graph, "request_overridden", graph["output"], case.own)
+        _note_misplaced(graph, "variable_type_missed", graph["stores"], CPU)
+        _note_misplaced(graph, "work_off_the_worker", graph["work"], case.worker)
+        _note_misplaced(graph, "request_overridden", [graph["output"]], case.own)
         expect_close(graph.run("output", x=[[1.0, 2.0]]), [[16.0]], "the model's output")
 
 
@@ -180,6 +163,9 @@ class SplitBatch(Exercise):
             Case("1 shard", count=1, example=[2, 2], batches=[3]),
         ]
 
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"batches": [case.count + int(chance.integers(30))], "offset": chance.uniform()}
+
     def probe(self, answer: Answer, case: Case) -> Evidence:
         x = tf.placeholder(tf.float32, [None, *case.example], "x")
         shards = _require_list(answer(x, case.count), case.count, "shards")
@@ -188,20 +174,19 @@ class SplitBatch(Exercise):
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         for size in case.batches:
             shape = (size, *case.example)
-            batch = np.arange(np.prod(shape)).reshape(shape) + 0.5
+            batch = np.arange(np.prod(shape)).reshape(shape) + getattr(case, "offset", 0.5)
             shards = graph.run("shards", x=batch)
             for shard in shards:
                 if np.ndim(shard) != batch.ndim or shard.shape[1:] != shape[1:]:
-                    found = say(
-                        "got {} from {}", describe_shape(np.shape(shard)), describe_shape(shape)
-                    )
+                    found = say("got {} from {}", *map(describe_shape, (np.shape(shard), shape)))
                     raise Failed("a shard does not consist of whole examples", found)
                 if shard.dtype.kind != "f":
                     raise Failed("a shard does not hold floats, as the batch does")
             sizes, joined = [len(shard) for shard in shards], np.concatenate(shards)
             detail = say("a batch of {} gives shards of {}", size, sizes)
-            if len(joined) < size:
-                raise Failed("examples_dropped", detail)
+            if len(joined) != size:
+                why = "examples_dropped" if len(joined) < size else "examples_repeated"
+                raise Failed(why, detail)
             if not is_close(joined, batch) and is_close(np.sort(joined, axis=0), batch):
                 raise Failed("shards_out_of_order", detail)
             expect_close(joined, batch, "the batch that your shards add up to")
@@ -226,15 +211,13 @@ def towers_case(seed: int, *splits: list[int]) -> Case:
     )
 
 
-def _pulls(case: Case, rows: slice) -> np.ndarray:
-    """The gradient of the rows' mean loss with respect to the model's output."""
-    output = case.x[rows] @ case.weights + case.bias + case.table[case.ids[rows]]
-    return 2 * output / output.size
-
-
-def _one_device(case: Case, rows: slice) -> list[np.ndarray]:
-    pulls = _pulls(case, rows)
-    return [case.x[rows].T @ pulls, pulls.sum(axis=0), _filled_in(case, pulls, case.ids[rows])]
+def _tower_slopes(case: Case, sizes: list[int]) -> Iterator[list[Any]]:
+    """For each tower: the two dense gradients, then the sparse one's values and its indices."""
+    for size, end in zip(sizes, np.cumsum(sizes), strict=True):
+        x, ids = case.x[end - size : end], case.ids[end - size : end]
+        output = x @ case.weights + case.bias + case.table[ids]
+        pulls = 2 * output / output.size
+        yield [x.T @ pulls, pulls.sum(axis=0), pulls, ids]
 
 
 def _filled_in(case: Case, values: Any, indices: Any) -> np.ndarray:
@@ -253,9 +236,8 @@ def _filled_in(case: Case, values: Any, indices: Any) -> np.ndarray:
     return table
 
 
-class AverageTowers(Exercise):
-    points = 3
-    cpu_devices = 3
+class AverageTowers(Dialled):
+    points, cpu_devices, fed = 3, 3, ("x",)
 
     def cases(self) -> list[Case]:
         return [towers_case(1, [4, 4], [6, 1]), towers_case(5, [2, 2, 2], [2, 5, 3])]
@@ -279,14 +261,12 @@ class AverageTowers(Exercise):
                 feeds.append([*dense, values, ids, sizes[-1]])
         result = answer(towers, sizes)
         if isinstance(result, list | tuple) and len(result) == len(made):
-            raise Failed(
-                "none_gradient", say("your list has {} pairs, not {}", len(made), len(variables))
-            )
+            raise Failed("none_gradient", say("your list has only {} pairs", len(made)))
         pairs = _require_list(result, len(variables), "pairs")
         slopes = []
         for pair, variable in zip(pairs, variables, strict=True):
             if isinstance(pair, tf.Tensor | tf.IndexedSlices):
-                raise Failed("your list holds gradients without their variables")
+                raise Failed("variables_left_out")
             slope, named = require_parts(pair, "gradient", "variable")
             if not isinstance(named, tf2.Variable) or named is not variable:
                 raise Failed("your pairs do not end in the towers' variables, in the same order")
@@ -301,48 +281,52 @@ class AverageTowers(Exercise):
             raise Failed("a gradient is float64, which an optimizer cannot apply to its variable")
         return Evidence(feeds=feeds, slopes=slopes)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        is_sparse = isinstance(graph["slopes"][-1], list)
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        results = []
         for sizes in case.splits:
-            ends = np.cumsum(sizes)
-            shards = [slice(end - size, end) for size, end in zip(sizes, ends, strict=True)]
-            feeds = [
-                [*_one_device(case, rows)[:2], _pulls(case, rows), case.ids[rows], size]
-                for rows, size in zip(shards, sizes, strict=True)
-            ]
-            results = graph.run("slopes", feeds=feeds)
-            if is_sparse:
-                results[-1] = _filled_in(case, *results[-1])
-            wholes = _one_device(case, slice(0, ends[-1]))
-            by_tower = zip(*(_one_device(case, rows) for rows in shards), strict=True)
-            for name, got, whole, parts in zip(_PARAMETERS, results, wholes, by_tower, strict=True):
-                unless = {
-                    "summed_gradients": (np.sum(parts, axis=0), whole * ends[-1]),
-                    "unequal_shards": np.mean(parts, axis=0),
-                    "divided_twice": whole / len(sizes),
-                    "one_tower_only": parts,
-                }
-                if name == "table" and len(set(sizes)) == 1:
-                    mixed = np.mean([_pulls(case, rows) for rows in shards], axis=0)
-                    unless["sparse_rows_mixed"] = tuple(
-                        _filled_in(case, mixed, case.ids[rows]) for rows in shards
-                    )
-                expect_close(got, whole, say("the gradient of the {}", name), unless=unless)
-        if not is_sparse:
+            towers = zip(_tower_slopes(case, sizes), sizes, strict=True)
+            *dense, table = graph.run("slopes", feeds=[[*one, size] for one, size in towers])
+            results.append([*dense, _filled_in(case, *table) if isinstance(table, list) else table])
+        return self._parts(results)
+
+    def reference(self, dial: Dial, case: Case) -> Any:
+        return self._parts([self._averaged(dial, case, sizes) for sizes in case.splits])
+
+    def _averaged(self, dial: Dial, case: Case, sizes: Any) -> list[np.ndarray]:
+        *dense, pulls, ids = zip(*_tower_slopes(case, sizes), strict=True)
+        ones, alone = np.ones(len(sizes)), np.eye(len(sizes))
+        shares = dial(
+            np.divide(sizes, sum(sizes)),
+            summed_gradients=(ones, ones * sizes),
+            unequal_shards=ones / len(sizes),
+            divided_twice=np.divide(sizes, sum(sizes) * len(sizes)),
+            one_tower_only=(alone[0], alone[-1]),
+        )
+        dense = [np.tensordot(shares, slopes, 1) for slopes in dense]
+        shares = dial(shares, sparse_not_weighted=(ones, ones / len(sizes), sizes))
+        values = [share * part for share, part in zip(shares, pulls, strict=True)]
+        if dial.turned("sparse_rows_mixed"):
+            return [*dense, _filled_in(case, sum(values), ids[0])]
+        return [*dense, _filled_in(case, np.concatenate(values), np.concatenate(ids))]
+
+    def _parts(self, results: Any) -> dict[str, Any]:
+        names = (say("the gradient of the {}", name) for name in _PARAMETERS)
+        return dict(zip(names, zip(*results, strict=True), strict=True))
+
+    def judge(self, graph: RunnableGraph, case: Case) -> None:
+        super().judge(graph, case)
+        if not isinstance(graph["slopes"][-1], list):
             raise Failed("sparse_made_dense")
 
 
 def losses_case(seed: int, devices: list[str]) -> Case:
     listed = ", ".join(devices) if len(devices) < 4 else say("{} devices", len(devices))
-    shards = random_floats(seed, len(devices), 2, 3)
-    return Case(
-        say("towers on {}", listed), devices=devices, shards=shards, w=random_floats(0, 3, 2)
-    )
+    arrays = {"shards": random_floats(seed, len(devices), 2, 3), "w": random_floats(0, 3, 2)}
+    return Case(say("towers on {}", listed), devices=devices, **arrays)
 
 
-class TowerLosses(Exercise):
-    points = 2
-    cpu_devices = 3
+class TowerLosses(Dialled):
+    points, what, fed, cpu_devices, reported = 2, "the list of losses", ("shards",), 3, True
 
     def cases(self) -> list[Case]:
         return [
@@ -373,41 +357,32 @@ class TowerLosses(Exercise):
             reusing=bool(tf.get_variable_scope().reuse),
         )
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if not all(graph["work"]):
             raise Failed("your function does not call the model on every shard")
         if len(graph["stores"]) > 1:
-            names = ", ".join(variable.name for variable in graph["stores"][:3])
-            raise Failed(
-                "variables_not_shared", say("the graph has {}", names), mark=graph["stores"]
-            )
-        for variable in graph["stores"]:
-            if not _is_on(graph, variable, CPU):
-                raise _misplaced(graph, "the shared variable has left the CPU", variable, CPU)
+            detail = say("the graph has {}", ", ".join(one.name for one in graph["stores"][:3]))
+            raise Failed("variables_not_shared", detail, mark=graph["stores"])
+        if not all(same_device(graph.nodes[one.node].device, CPU) for one in graph["stores"]):
+            raise Failed("the shared variable has left the CPU", mark=graph["stores"])
         for ops, device in zip(graph["work"], case.devices, strict=True):
-            for op in ops:
-                if not _is_on(graph, op, device):
-                    raise _misplaced(graph, "tower_misplaced", op, device)
+            _note_misplaced(graph, "tower_misplaced", ops, device)
+        losses = graph.run("losses", shards=list(case.shards))
+        return {self.what: losses, "whether reuse is left on": graph["reusing"]}
 
-        outputs = case.shards @ case.w
-        spread, peak = np.square(outputs).mean(axis=(1, 2)), outputs.max(axis=(1, 2))
-        own = spread + peak
-        penalty = np.square(case.w).sum() / 2
-        results = graph.run("losses", shards=list(case.shards))
-        for index, result in enumerate(results):
-            # The terms first: the broken function lacks the penalty too, from its first tower on.
-            for extra in (penalty, 0.0) if len(own) > 1 else ():
-                mixed = [own.sum(), own[: index + 1].sum()] if index else [own.sum()]
-                if any(is_close(result, terms + extra) for terms in mixed):
-                    raise Failed(
-                        "all_towers_collected", say("tower {} has a loss of {:.4g}", index, result)
-                    )
-        for index, result in enumerate(results):
-            unless = {
-                "penalty_missing": (own[index], own[index] + penalty / len(own)),
-                "one_term_only": tuple(term[index] + penalty for term in (spread, peak)),
-                "scope_prefix": own[1] + own[10:20].sum() + penalty if index == 1 else (),
-            }
-            expect_close(result, own[index] + penalty, "a tower's loss", unless=unless)
-        if graph["reusing"]:
-            raise Failed("reuse_leaked")
+    def reference(self, dial: Dial, shards: Any, w: Any) -> Any:
+        spread, peak = np.square(shards @ w).mean(axis=(1, 2)), (shards @ w).max(axis=(1, 2))
+        terms, towers = dial(spread + peak, one_term_only=(spread, peak)), np.arange(len(shards))
+        terms = dial(
+            terms,
+            all_towers_collected=(terms.cumsum(), np.full_like(terms, terms.sum())),
+            scope_prefix=terms + (towers == 1) * terms[10:20].sum(),
+        )
+        share = dial(1, penalty_missing=(0, 1 / len(shards), towers == 0))
+        losses = terms + share * np.square(w).sum() / 2
+        return {self.what: losses, "whether reuse is left on": dial.turned("reuse_leaked")}
+
+    def symptom(self, graph: RunnableGraph, case: Case, seen: Any) -> str | None:
+        """The function in the statement has three slips, which is one more than dials can name."""
+        unmended = self.predict(Dial({"all_towers_collected": 0, "penalty_missing": 0}), case)
+        return "all_towers_collected" if is_close(seen[self.what], unmended[self.what]) else None

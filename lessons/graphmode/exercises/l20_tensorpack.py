@@ -17,15 +17,17 @@ from graphmode.checking.subjects.checkpoints import (
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
     RunnableGraph,
     Tensor,
     as_numbers,
-    expect_close,
     expect_equal,
     is_close,
+    note_flaw,
     placeholder_like,
     random_floats,
     require_tensor,
@@ -52,7 +54,7 @@ def _unattended() -> Any:
 
 
 class OpenRunFolder(Exercise):
-    points = 1
+    points, reported = 1, True
 
     def cases(self) -> list[Case]:
         return [
@@ -90,19 +92,14 @@ class OpenRunFolder(Exercise):
             raise Failed("runs_mixed")
 
 
-class BatchedFlow(Exercise):
-    points = 2
+class BatchedFlow(Dialled):
+    points, reported = 2, True
 
     def cases(self) -> list[Case]:
-        images = random_floats(1, 23, 3)
+        given = {"images": random_floats(1, 23, 3), "size": 5}
         return [
-            Case(
-                say("23 examples in batches of 5, {}", name),
-                images=images,
-                size=5,
-                training=training,
-            )
-            for name, training in (("evaluating", False), ("training", True))
+            Case("23 examples in batches of 5, evaluating", **given, training=False),
+            Case("23 examples in batches of 5, training", **given, training=True),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -125,27 +122,31 @@ class BatchedFlow(Exercise):
                 raise Failed("your flow has no length") from error
             return Evidence(passes=passes, length=length)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        count = len(case.images)
-        full, rest = divmod(count, case.size)
-        whole, with_rest = [case.size] * full, [case.size] * full + [rest] * bool(rest)
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         passes = [[self._rows(batch, case) for batch in one] for one in graph["passes"]]
-        for batches in passes:
-            expect_equal(
-                [len(rows) for rows in batches],
-                whole if case.training else with_rest,
-                "the list of batch sizes in a pass",
-                unless={"short_training_batch": with_rest, "remainder_dropped": whole},
-            )
-            order = [row for rows in batches for row in rows]
-            if len(set(order)) < len(order):
-                raise Failed("an example comes twice in one pass")
-            if not case.training and order != sorted(order):
-                raise Failed("evaluation_shuffled", say("the rows came as {}", order))
-            expect_equal(graph["length"], len(batches), "the length of your flow")
+        orders = [[row for rows in batches for row in rows] for batches in passes]
+        if any(len(set(order)) < len(order) for order in orders):
+            raise Failed("an example comes twice in one pass")
         first, second = ({frozenset(rows) for rows in batches} for batches in passes)
-        if case.training and first == second:
-            raise Failed("same_batches")
+        shuffled = first != second if case.training else any(o != sorted(o) for o in orders)
+        return self._parts([[*map(len, one)] for one in passes], shuffled, graph["length"])
+
+    def reference(self, dial: Dial, images: Any, size: int, training: bool) -> Any:
+        full, rest = divmod(len(images), size)
+        if training:
+            short, shuffled = dial.turned("short_training_batch"), dial(True, same_batches=False)
+        else:
+            short = dial(True, remainder_dropped=False)
+            shuffled = dial.turned("evaluation_shuffled")
+        sizes = [size] * full + [rest] * (short and rest > 0)
+        return self._parts([sizes, sizes], shuffled, len(sizes))
+
+    def _parts(self, sizes: Any, shuffled: bool, length: int) -> dict[str, Any]:
+        return {
+            "the list of batch sizes in two passes": sizes,
+            "whether the examples are shuffled": shuffled,
+            "the length of your flow": length,
+        }
 
     def _rows(self, batch: Any, case: Case) -> list[int]:
         """The probe's labels are the row numbers."""
@@ -169,8 +170,9 @@ def _relu(x: np.ndarray) -> np.ndarray:
     return np.maximum(x, 0)
 
 
-class UnwrappedEncoder(Exercise):
-    points = 2
+class UnwrappedEncoder(Dialled):
+    points, atol = 2, 1e-4
+    fed = batched = ("x",)
 
     def cases(self) -> list[Case]:
         return [Case("2×3 images, width 5 and code 4", x=random_floats(2, 7, 2, 3), sizes=[5, 4])]
@@ -182,44 +184,43 @@ class UnwrappedEncoder(Exercise):
         with isolated(), layers:
             return Evidence(images=images, output=require_tensor(answer(images, *case.sizes)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        flat, (width, code) = case.x.reshape(len(case.x), -1), case.sizes
-        shapes = {
-            "fc0/W": (flat.shape[1], width),
-            "fc1/W": (width, width),
-            "fc1/b": (width,),
-            "fc2/W": (width, code),
-        }
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        shapes = {name: value.shape for name, value in self._values(case).items()}
         found = {name: v.shape for name, v in graph.variables.items() if v.trainable}
-        if found.keys() != shapes.keys():
-            only_biases = {n for n in found.keys() ^ shapes.keys() if not n.endswith("/b")} == set()
-            why = "biases_misread" if only_biases else "other_variable_names"
-            raise Failed(why, say("your trainable variables are {}", sorted(found)))
-        if found["fc0/W"] != shapes["fc0/W"] and found["fc0/W"] == (case.x.shape[-1], width):
-            raise Failed("not_flattened")
-        expect_equal(found, shapes, "the shape of a variable")
-        values = {name: random_floats(i, *shape) for i, (name, shape) in enumerate(shapes.items())}
-        graph.assign(values)
+        detail = say("your trainable variables are {!r:.300}", found)
+        if odd := found.keys() ^ shapes.keys():
+            only_biases = all(name.endswith("/b") for name in odd)
+            raise Failed("biases_misread" if only_biases else "other_variable_names", detail)
+        if found["fc0/W"] != shapes["fc0/W"] and found["fc0/W"] == (case.x.shape[2], case.sizes[0]):
+            raise Failed("not_flattened", detail)
+        if found != shapes:
+            raise Failed("a variable has another shape than Tensorpack gives it", detail)
+        graph.assign(self._values(case))
+        return graph.run("output", images=case.x)
 
-        def network(first: Any, second: Any, last: Any) -> np.ndarray:
-            hidden = second(first(flat @ values["fc0/W"]) @ values["fc1/W"] + values["fc1/b"])
-            return last(hidden @ values["fc2/W"])
+    def reference(self, dial: Dial, case: Case, x: Any) -> Any:
+        w0, w1, bias, w2 = self._values(case).values()
+        swaps = ([_relu, _relu], [np.tanh, np.tanh], [_relu, np.tanh])
+        first, second = dial([np.tanh, _relu], inner_scope_misread=swaps)
+        first = dial(first, activation_missing=(np.asarray, first, np.asarray))
+        second = dial(second, activation_missing=(second, np.asarray))
+        inside, outside = dial([bias, 0], bias_after_activation=[0, bias])
+        hidden = second(first(x.reshape(len(x), -1) @ w0) @ w1 + inside) + outside
+        return dial(_relu, default_on_the_last_layer=(np.asarray, np.tanh))(hidden @ w2)
 
-        bias = values["fc1/b"]
-        swaps = ((_relu, _relu), (np.tanh, np.tanh), (_relu, np.tanh))
-        unless = {
-            "inner_scope_misread": tuple(network(a, b, _relu) for a, b in swaps),
-            "bias_after_activation": network(np.tanh, lambda h: _relu(h - bias) + bias, _relu),
-            "default_on_the_last_layer": tuple(
-                network(np.tanh, _relu, last) for last in (np.asarray, np.tanh)
-            ),
+    def _values(self, case: Case) -> dict[str, np.ndarray]:
+        width, code = case.sizes
+        return {
+            "fc0/W": random_floats(0, case.x[0].size, width),
+            "fc1/W": random_floats(1, width, width),
+            "fc1/b": random_floats(2, width),
+            "fc2/W": random_floats(3, width, code),
         }
-        result = graph.run("output", images=case.x)
-        expect_close(result, network(np.tanh, _relu, _relu), unless=unless, atol=1e-4)
 
 
-class RidgeModel(Exercise):
+class RidgeModel(Dialled):
     points = 2
+    fed = batched = ("x", "y")
 
     def cases(self) -> list[Case]:
         x, y = random_floats(3, 5, 3), random_floats(4, 5)
@@ -259,34 +260,37 @@ class RidgeModel(Exercise):
             raise Failed("metric_not_named") from error
         return Evidence(**tower, mse=mse, step=trainer.train_op)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        w, b = random_floats(5, case.x.shape[1], 1), np.array([0.7])
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        w, b = self._start(case)
         found = {name: v.shape for name, v in graph.variables.items() if v.trainable}
         expect_equal(found, {"line/W": w.shape, "line/b": b.shape}, "the set of variables")
+        if graph.find("ResourceApplyAdam", "ResourceApplyAdagrad", "ResourceApplyRMSProp"):
+            raise Failed("not_plain_descent")
         graph.assign({"line/W": w, "line/b": b})
+        mse, cost = graph.run(["mse", "cost"], x=case.x, y=case.y)
         for _ in range(2):
-            column = case.x @ w + b
-            misses = column[:, 0] - case.y
-            mse, penalty = np.mean(misses**2), case.scale * np.sum(w**2) / 2
-            got_mse, got_cost = graph.run(["mse", "cost"], x=case.x, y=case.y)
-            unless = {
-                "column_minus_vector": np.mean((column - case.y) ** 2),
-                "penalty_in_metric": mse + penalty,
-            }
-            expect_close(got_mse, mse, "the tensor called mse", unless=unless)
-            unless = {
-                "penalty_left_out": mse,
-                "bias_penalised": mse + penalty + case.scale * b[0] ** 2 / 2,
-                "penalty_doubled": mse + 2 * penalty,
-                "penalty_halved": mse + penalty / 2,
-            }
-            expect_close(got_cost, mse + penalty, "the cost", unless=unless)
             graph.run("step", x=case.x, y=case.y)
-            w = w - case.rate * (2 * case.x.T @ misses[:, None] / len(misses) + case.scale * w)
-            b = b - case.rate * 2 * misses.mean()
-            values = graph.values()
-            expect_close(values["line/W"], w, "line/W after a step of your optimizer")
-            expect_close(values["line/b"], b, "line/b after a step of your optimizer")
+        return self._parts(mse, cost, *map(graph.values().get, ("line/W", "line/b")))
+
+    def reference(self, dial: Dial, case: Case, x: Any, y: Any, scale: float, rate: float) -> Any:
+        (w, b), y = self._start(case), dial(y[:, None], column_minus_vector=y)
+        scale = dial(scale, scale_ignored=1, penalty_left_out=0)
+        scale *= dial(1, penalty_doubled=2, penalty_halved=0.5)
+        bias_scale, misses = dial(0, bias_penalised=scale), x @ w + b - y
+        count = dial(misses.size, summed_loss=1)
+        mse = np.sum(misses**2) / count
+        cost = mse + (scale * np.sum(w**2) + bias_scale * np.sum(b**2)) / 2
+        for _ in range(2):
+            pulls = 2 * (x @ w + b - y).sum(axis=1, keepdims=True) / count
+            w, b = w - rate * (x.T @ pulls + scale * w), b - rate * (pulls.sum() + bias_scale * b)
+        return self._parts(dial(mse, penalty_in_metric=cost), cost, w, b)
+
+    def _start(self, case: Case) -> tuple[np.ndarray, np.ndarray]:
+        return random_floats(5, case.x.shape[1], 1), np.array([0.7])
+
+    def _parts(self, mse: Any, cost: Any, w: Any, b: Any) -> dict[str, Any]:
+        line = np.append(w, b)
+        return {"the tensor called mse": mse, "the cost": cost, "the line after two steps": line}
 
 
 def _walker(tp: Any) -> Any:
@@ -307,7 +311,7 @@ def _walker(tp: Any) -> Any:
 
 
 class TrainKeepingBest(Exercise):
-    points = 3
+    points, reported = 3, True
 
     def cases(self) -> list[Case]:
         return [Case("5 epochs of 3 steps, of which the second is best", epochs=5, steps=3, best=2)]
@@ -337,26 +341,26 @@ class TrainKeepingBest(Exercise):
             )
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
+        expect_equal(graph["steps"], case.epochs * case.steps, "the number of training steps")
         ends = [epoch * case.steps for epoch in range(1, case.epochs + 1)]
-        expect_equal(graph["steps"], ends[-1], "the number of training steps")
-        saved = graph["checkpoints"]
+        saved, target = graph["checkpoints"], case.best * case.steps
+        names, others = [f"model-{end}" for end in ends], saved.keys() - {"best"}
+        held = say("the folder holds {}", sorted(saved))
+        if too_many := set(names[-2:]) < others & set(names):
+            note_flaw("all_epochs_kept", held)
         if "best" not in saved:
-            raise Failed(self._why_no_best(graph), say("the folder holds {}", sorted(saved)))
-        position = read_checkpoint(saved["best"]).get("position")
-        target = case.best * case.steps
-        if not is_close(position, target):
-            step = str(position).removesuffix(".0")
-            detail = say("it was written after step {}, and the best was step {}", step, target)
+            raise Failed(self._why_no_best(graph), held)
+        if not is_close(position := read_checkpoint(saved["best"]).get("position"), target):
+            why = "the checkpoint called best is not from the best epoch"
             worst = max(ends, key=lambda end: abs(end - target - 0.25))
             if is_close(position, worst) and "MaxSaver" in graph["callbacks"]:
-                raise Failed("worst_kept", detail)
-            if is_close(position, ends[-1]) and "MinSaver" in graph["callbacks"]:
-                raise Failed("judged_on_training_data", detail)
-            raise Failed("the checkpoint called best is not from the best epoch", detail)
-        names, others = [f"model-{end}" for end in ends], saved.keys() - {"best"}
-        if set(names[-2:]) < others <= set(names):
-            raise Failed("all_epochs_kept", say("the folder holds {}", sorted(saved)))
-        expect_equal(sorted(others), sorted(names[-2:]), "the list of the other checkpoints")
+                why = "worst_kept"
+            elif is_close(position, ends[-1]) and "MinSaver" in graph["callbacks"]:
+                why = "judged_on_training_data"
+            step = str(position).removesuffix(".0")
+            raise Failed(why, say("it is from step {}, and the best was step {}", step, target))
+        if not too_many:
+            expect_equal(sorted(others), sorted(names[-2:]), "the list of the other checkpoints")
 
     def _why_no_best(self, graph: RunnableGraph) -> str:
         if any(name.startswith(("min-", "max-")) for name in graph["checkpoints"]):

@@ -1,6 +1,7 @@
 """Checks for lesson 21. A probe traces the student's function, and the judge runs that graph."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,13 @@ from graphmode.checking.subjects.tracing import Trace, as_graph, tensorflow_2_ru
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
-    Exercise,
     Failed,
     RunnableGraph,
     Tensor,
     as_numbers,
-    expect_close,
-    expect_equal,
     is_close,
     random_floats,
     say,
@@ -26,13 +26,12 @@ from graphmode.checking.toolkit import (
     tf2,
 )
 
-
-def _is_concrete(value: Any) -> bool:
-    return isinstance(value, tf2.types.experimental.ConcreteFunction)
+_GAIN = -2.5
 
 
 def _require_function(value: Any, what: str = "your result") -> Any:
-    if hasattr(value, "get_concrete_function") or _is_concrete(value):
+    concrete = isinstance(value, tf2.types.experimental.ConcreteFunction)
+    if concrete or hasattr(value, "get_concrete_function"):
         return value
     if value is None:
         raise Failed("no_return")
@@ -44,12 +43,8 @@ def _require_function(value: Any, what: str = "your result") -> Any:
 def _trace(function: Any, specs: Sequence[Any], results: int = 1) -> Trace:
     for ours, theirs in zip(specs, getattr(function, "input_signature", None) or (), strict=False):
         declared = static_shape(theirs) if isinstance(theirs, tf.TensorSpec) else None
-        if (
-            declared
-            and len(declared) == ours.shape.rank
-            and declared[0]
-            and not ours.shape.as_list()[0]
-        ):
+        batched = ours.shape.as_list()[:1] == [None]
+        if batched and declared and len(declared) == ours.shape.rank and declared[0]:
             raise Failed("fixed_batch_size")
     concrete = trace_call(function, specs)
     returned = concrete.structured_outputs
@@ -66,9 +61,9 @@ def _floats(name: str, *shape: int | None) -> Any:
     return tf.TensorSpec(shape, tf.float32, name)
 
 
-class MakeDifferencer(Exercise):
-    points = 2
-    eager = True
+class MakeDifferencer(Dialled):
+    points, what, eager, reported = 2, "the list of results", True, True
+    fed = batched = ("readings",)
 
     def cases(self) -> list[Case]:
         readings = np.array([[1, 10], [4, 10], [9, 7], [9, 8]], np.float32)
@@ -87,24 +82,21 @@ class MakeDifferencer(Exercise):
             raise Failed("memory_shared")
         return Evidence(reading=trace.inputs[0], output=trace.outputs[0])
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        readings = case.readings
-        results = [graph.run("output", reading=reading) for reading in readings]
-        changes = readings.copy()
-        for i in range(1, len(changes)):
-            changes[i] -= changes[i - 1]
-        unless = {
-            "state_in_python": readings,
-            "overwritten_too_soon": 0 * readings,
-            "wrong_thing_remembered": (changes, 2 * readings - readings.cumsum(axis=0)),
-        }
-        expected = np.diff(readings, axis=0, prepend=0)
-        expect_close(results, expected, "the list of results", unless=unless)
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        return [graph.run("output", reading=reading) for reading in case.readings]
+
+    def reference(self, dial: Dial, readings: Any) -> Any:
+        previous, changes = 0 * readings[0], []
+        for reading in readings:
+            changes.append(reading - dial(previous, overwritten_too_soon=reading))
+            others = (changes[-1], previous + reading)
+            previous = dial(reading, state_in_python=previous, wrong_thing_remembered=others)
+        return dial(1, difference_reversed=-1) * np.array(changes)
 
 
-class MakeCenterer(Exercise):
-    points = 1
-    eager = True
+class MakeCenterer(Dialled):
+    points, eager, reported = 1, True, True
+    fed = batched = ("x",)
 
     def cases(self) -> list[Case]:
         return [
@@ -118,36 +110,33 @@ class MakeCenterer(Exercise):
             function = _require_function(answer(features))
             counts = []
             for rows, gain in ((2, 0.5), (2, 1.5), (4, 1.5), (1, 3.0)):
-                function(tf.constant(case.x[:rows]), gain)
-                counts.append(
-                    1 if _is_concrete(function) else function.experimental_get_tracing_count()
-                )
+                function(tf.ones([rows, features]), gain)
+                # A concrete function has no count, and is never traced again.
+                counts.append(getattr(function, "experimental_get_tracing_count", lambda: 1)())
             trace = _trace(function, [_floats("x", None, features), _floats("gain")])
         x, gain = trace.inputs
         return Evidence(x=x, gain=gain, output=trace.outputs[0], counts=counts)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         counts = graph["counts"]
-        if counts[-1] != counts[0]:
-            raise Failed(
-                "retraced_for_number", say("after each of four calls, the traces were {}", counts)
-            )
-        x, gain = case.x, -2.5
-        unless = {
-            "wrong_axis": (gain * (x - x.mean()), gain * (x - x.mean(axis=1, keepdims=True))),
-            "gain_frozen": x - x.mean(axis=0),
-        }
-        result = graph.run("output", x=x, gain=gain)
-        expect_close(result, gain * (x - x.mean(axis=0)), unless=unless)
+        return self._parts(graph.run("output", x=case.x, gain=_GAIN), counts[-1] != counts[0])
+
+    def reference(self, dial: Dial, x: Any) -> Any:
+        mean = dial(x.mean(0), wrong_axis=(x.mean(), x.mean(1, keepdims=True)))
+        gain = dial(_GAIN, gain_frozen=1)
+        result = gain * x - dial(gain, gain_before_centring=1) * mean
+        return self._parts(result, dial.turned("retraced_for_number"))
+
+    def _parts(self, result: Any, retraced: bool) -> dict[str, Any]:
+        return {"whether your function is traced again": retraced, self.what: result}
 
 
 def _journey(start: int) -> list[int]:
     return [1] if start == 1 else [start, *_journey((start // 2, 3 * start + 1)[start % 2])]
 
 
-class HailstoneJourney(Exercise):
-    points = 2
-    eager = True
+class HailstoneJourney(Dialled):
+    points, eager, rtol = 2, True, 0
 
     def cases(self) -> list[Case]:
         return [Case("the starts 6, 16, 1 and 27", starts=[6, 16, 1, 27])]
@@ -159,23 +148,21 @@ class HailstoneJourney(Exercise):
             trace = _trace(function, [tf.TensorSpec([], tf.int32, "n")], results=2)
         return Evidence(n=trace.inputs[0], steps=trace.outputs[0], peak=trace.outputs[1])
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        journeys = [_journey(start) for start in case.starts]
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"starts": chance.integers(2, 700, 3).tolist()}
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         steps, peaks = zip(*(graph.run(["steps", "peak"], n=n) for n in case.starts), strict=True)
-        lengths = np.array([len(journey) for journey in journeys])
-        frozen = tuple(np.full_like(lengths, count) for count in (1, 2))
-        limit = as_numbers(steps, "the list of step counts").max(initial=2)
-        unless = {
-            "start_counted": lengths,
-            "counted_while_tracing": frozen,
-            "gave_up": np.minimum(lengths - 1, limit),
-        }
-        expect_close(steps, lengths - 1, "the list of step counts", unless=unless, rtol=0)
-        later = tuple([max(journey[1:], default=low) for journey in journeys] for low in (0, 1))
-        highest = [max(journey) for journey in journeys]
-        expect_close(
-            peaks, highest, "the list of peaks", unless={"start_not_a_peak": later}, rtol=0
-        )
+        return {"the list of step counts": steps, "the list of peaks": peaks}
+
+    def reference(self, dial: Dial, starts: Any) -> Any:
+        journeys = [_journey(start)[: dial(None, gave_up=(11, 21, 51, 101))] for start in starts]
+        steps = [len(journey) - dial(1, start_counted=0) for journey in journeys]
+        steps = dial(steps, counted_while_tracing=([1] * len(starts), [2] * len(starts)))
+        later = ([max(journey[1:], default=low) for journey in journeys] for low in (0, 1))
+        peaks = dial([*map(max, journeys)], start_not_a_peak=tuple(later), peak_not_kept=starts)
+        steps, peaks = dial([steps, peaks], pair_swapped=[peaks, steps])
+        return {"the list of step counts": steps, "the list of peaks": peaks}
 
 
 class _Curve(tf2.Module):
@@ -190,17 +177,8 @@ class _Curve(tf2.Module):
         return self.gain * tf.linalg.matvec(x, self.weights) + self.inner.bias
 
 
-def _in_turn(design: np.ndarray, before: np.ndarray, case: Case) -> np.ndarray:
-    """The model after the weights have made their step, and only then the bias."""
-    after = before.copy()
-    for part in (slice(-1), slice(-1, None)):
-        after[part] -= case.rate * 2 * design.T[part] @ (design @ after - case.y) / len(design)
-    return after
-
-
-class MakeTrainStep(Exercise):
-    points = 2
-    eager = True
+class MakeTrainStep(Dialled):
+    points, eager, fed = 2, True, ("x", "y")
 
     def cases(self) -> list[Case]:
         data = {"x": random_floats(2, 4, 3), "y": random_floats(3, 4)}
@@ -219,67 +197,58 @@ class MakeTrainStep(Exercise):
         x, y = trace.inputs
         return Evidence(x=x, y=y, loss=trace.outputs[0], state=state)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        seen = {}
+        for turn in (1, 2):
+            seen[say("the loss of step {}", turn)] = graph.run("loss", x=case.x, y=case.y)
+            seen[say("the model after step {}", turn)] = np.append(*graph.run("state"))
+        return seen
+
+    def reference(self, dial: Dial, x: Any, y: Any, weights: Any, rate: float) -> Any:
         # The bias is the weight of a column of ones.
-        design = np.column_stack([2.0 * case.x, np.ones(len(case.x))])
-        before = np.append(case.weights, 0.5)
-        for turn in ("first", "second"):
-            misses = design @ before - case.y
-            move = case.rate * 2 * design.T @ misses / len(misses)
-            unless = {
-                "loss_after_step": np.mean((design @ (before - move) - case.y) ** 2),
-                "summed_loss": np.sum(misses**2),
-            }
-            loss = graph.run("loss", x=case.x, y=case.y)
-            expect_close(loss, np.mean(misses**2), say("the {} step's loss", turn), unless=unless)
-            unless = {
-                "nothing_assigned": before,
-                "uphill": before + move,
-                "summed_loss": before - len(misses) * move,
-                "updated_in_turn": _in_turn(design, before, case),
-            }
-            after = np.append(*graph.run("state"))
-            expect_close(
-                after, before - move, say("the model after the {} step", turn), unless=unless
-            )
-            before = before - move
+        design, model = np.column_stack([2 * x, np.ones(len(x))]), np.append(weights, 0.5)
+        rate = dial(1, uphill=-1) * dial(rate, rate_left_out=1, nothing_assigned=0)
+        first, last, seen = slice(-1), slice(-1, None), {}
+        parts = dial([slice(None)], updated_in_turn=[first, last], one_variable=([first], [last]))
+        for turn in (1, 2):
+            before, model = model, model.copy()
+            for part in parts:
+                slope = 2 * design.T[part] @ (design @ model - y) / dial(len(y), summed_loss=1)
+                model[part] -= rate * slope
+            squares = np.square(design @ dial(before, loss_after_step=model) - y)
+            total = dial(np.mean, summed_loss=(np.sum, np.mean, np.asarray))
+            seen[say("the loss of step {}", turn)] = total(squares)
+            seen[say("the model after step {}", turn)] = model
+        return seen
 
 
 _NAMES = ("hidden/weights", "hidden/biases", "output/weights", "output/biases")
 _SHADOW = "/ExponentialMovingAverage"
 
 
-def _saved_values(case: Case) -> dict[str, np.ndarray]:
-    shapes = 2 * [(784, case.units), (case.units,), (case.units, 10), (10,)]
+@cache
+def _saved_values(units: int, seed: int) -> dict[str, np.ndarray]:
+    shapes = 2 * [(784, units), (units,), (units, 10), (10,)]
     names = [*_NAMES, *(name + _SHADOW for name in _NAMES)]
     return {
-        name: random_floats(case.seed + i, *shape) / 8
+        name: random_floats(seed + i, *shape) / 8
         for i, (name, shape) in enumerate(zip(names, shapes, strict=True))
     }
 
 
-def _logits(images: np.ndarray, values: Sequence[np.ndarray], floor: float = 0.0) -> np.ndarray:
-    return np.clip(images @ values[0] + values[1], floor, None) @ values[2] + values[3]
-
-
-class MigrateClassifier(Exercise):
-    points = 3
-    eager = True
+class MigrateClassifier(Dialled):
+    points, what, atol, eager, reported = 3, "the tensor of logits", 1e-4, True, True
 
     def cases(self) -> list[Case]:
-        return [
-            Case(
-                say("100 hidden units and averaged={}", averaged),
-                units=100,
-                seed=0,
-                averaged=averaged,
-            )
-            for averaged in (False, True)
-        ]
+        label = "100 hidden units and averaged={}"
+        return [Case(say(label, flag), units=100, seed=0, averaged=flag) for flag in (False, True)]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"images": chance.uniform(size=(2, 784))}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         with temporary_folder() as folder, tensorflow_2_rules():
-            saved = {**_saved_values(case), "global_step": np.int64(600)}
+            saved = {**_saved_values(case.units, case.seed), "global_step": np.int64(600)}
             module = answer(write_checkpoint(folder / "digits-600", saved), case.averaged)
             if isinstance(module, type):
                 raise Failed("class_for_instance")
@@ -292,35 +261,34 @@ class MigrateClassifier(Exercise):
             owned = [trace.copy_of(variable) for variable in module.trainable_variables]
         return Evidence(images=trace.inputs[0], logits=trace.outputs[0], owned=owned)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if len(graph["owned"]) != len(_NAMES):
             raise Failed("not_trainable", say("it has {}", len(graph["owned"])))
         if None in graph["owned"]:
             raise Failed("variable_unused")
-        saved = _saved_values(case)
-        raw, shadows = ([saved[name + end] for name in _NAMES] for end in ("", _SHADOW))
-        wanted, other = (shadows, raw) if case.averaged else (raw, shadows)
-        held = graph.run("owned")
-        sizes = [sorted(np.size(array) for array in arrays) for arrays in (held, wanted)]
-        expect_equal(sizes[0], sizes[1], "the list of your variables' sizes")
-
-        images = np.abs(random_floats(9, 3, 784)).clip(0, 1)
-        expected = _logits(images, wanted)
-        exponentials = np.exp(expected)
-        unless = {
-            "wrong_set_of_values": _logits(images, other),
-            "half_averaged": _logits(images, [shadows[0], raw[1], shadows[2], raw[3]]),
-            "activations_misplaced": (
-                _logits(images, wanted, floor=-np.inf),
-                expected.clip(0),
-                exponentials / exponentials.sum(axis=1, keepdims=True),
-            ),
-        }
-        result = graph.run("logits", images=images)
-        wrong = not is_close(result, expected, atol=1e-4) and np.isfinite(as_numbers(result)).all()
-        if wrong and not is_close(result, graph.run("logits", images=images)):
+        saved = _saved_values(case.units, case.seed)
+        sizes = sorted(map(np.size, graph.run("owned")))
+        if sizes != sorted(saved[name].size for name in _NAMES):
+            raise Failed("your variables are not the size of the layers", say("got {}", sizes))
+        result, again = (graph.run("logits", images=self._images(case)) for _ in range(2))
+        if np.isfinite(as_numbers(result)).all() and not is_close(result, again):
             raise Failed("random_logits")
-        known = np.concatenate([array.ravel() for array in saved.values()])
-        if not all(np.any(array) and np.isin(array.flat[:10], known).all() for array in held):
-            unless["not_restored"] = result
-        expect_close(result, expected, "the tensor of logits", unless=unless, atol=1e-4)
+        return result
+
+    def reference(self, dial: Dial, case: Case, averaged: bool) -> Any:
+        saved = _saved_values(case.units, case.seed)
+        averaged = dial(averaged, wrong_set_of_values=(False, True, not averaged))
+        ends = [_SHADOW * averaged, dial(_SHADOW * averaged, half_averaged="")] * 2
+        w, b, v, c = (saved[name + end] for name, end in zip(_NAMES, ends, strict=True))
+        floor = dial(0, activations_misplaced=(-np.inf, 0))
+        logits = (self._images(case) @ w + b).clip(floor) @ v + c
+        shares = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+        return dial(logits, activations_misplaced=(logits, logits.clip(0), shares))
+
+    def symptom(self, graph: RunnableGraph, case: Case, seen: Any) -> str | None:
+        saved = _saved_values(case.units, case.seed).values()
+        known = (any(is_close(held, one) for one in saved) for held in graph.run("owned"))
+        return None if all(known) else "not_restored"
+
+    def _images(self, case: Case) -> np.ndarray:
+        return getattr(case, "images", np.abs(random_floats(9, 3, 784)).clip(0, 1))
