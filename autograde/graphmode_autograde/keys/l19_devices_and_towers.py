@@ -541,7 +541,7 @@ def equal_shares_and_rows_only_joined(towers: list[Pairs], sizes: list[Tensor]) 
 
 
 @average_towers.wrong("variables_left_out")
-def bare_gradients(towers: list[Pairs], sizes: list[Tensor]) -> Pairs:
+def bare_gradients(towers: list[Pairs], sizes: list[Tensor]) -> Any:
     shares = tf.unstack(tf.cast(tf.stack(sizes) / tf.reduce_sum(sizes), tf.float32))
     averaged = []
     for pairs in zip(*towers, strict=True):

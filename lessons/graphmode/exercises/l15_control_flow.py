@@ -246,7 +246,7 @@ class NormalizeBatch(Dialled):
         )
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
-        seen = defaultdict(list)
+        seen: dict[str, list[Any]] = defaultdict(list)
         for x, (mode, training) in product(case.batches, _MODES.items()):
             graph.assign(dict(zip(graph["moving"], case.moving, strict=True)))
             seen[say("the output in {}", mode)] += [graph.run("output", x=x, training=training)]
@@ -258,7 +258,8 @@ class NormalizeBatch(Dialled):
         return seen
 
     def reference(self, dial: Dial, batches: Any, moving: Any, momentum: float) -> Any:
-        seen, moving = defaultdict(list), np.array(moving)
+        seen: dict[str, list[Any]] = defaultdict(list)
+        moving = np.array(moving)
         for x, (mode, on) in product(batches, _MODES.items()):
             others = (_moments(x, None), _moments(x, 1), _moments(x, 1, keepdims=True))
             batch = dial(_moments(x), wrong_axis=others)

@@ -293,7 +293,7 @@ class AverageTowers(Dialled):
         return self._parts([self._averaged(dial, case, sizes) for sizes in case.splits])
 
     def _averaged(self, dial: Dial, case: Case, sizes: Any) -> list[np.ndarray]:
-        *dense, pulls, ids = zip(*_tower_slopes(case, sizes), strict=True)
+        weights, biases, pulls, ids = zip(*_tower_slopes(case, sizes), strict=True)
         ones, alone = np.ones(len(sizes)), np.eye(len(sizes))
         shares = dial(
             np.divide(sizes, sum(sizes)),
@@ -302,7 +302,7 @@ class AverageTowers(Dialled):
             divided_twice=np.divide(sizes, sum(sizes) * len(sizes)),
             one_tower_only=(alone[0], alone[-1]),
         )
-        dense = [np.tensordot(shares, slopes, 1) for slopes in dense]
+        dense = [np.tensordot(shares, slopes, 1) for slopes in (weights, biases)]
         shares = dial(shares, sparse_not_weighted=(ones, ones / len(sizes), sizes))
         values = [share * part for share, part in zip(shares, pulls, strict=True)]
         if dial.turned("sparse_rows_mixed"):
