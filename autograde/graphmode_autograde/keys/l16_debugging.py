@@ -246,14 +246,19 @@ def one_output_each(sess: Any, output: Tensor, feeds: Any) -> Any:
     return None
 
 
-@first_non_finite.wrong("only_inf first_output_only")
+@first_non_finite.wrong("only_inf")
 def isinf(sess: Any, output: Tensor, feeds: Any) -> Any:
-    def behind(op: Any) -> set[Any]:
-        return {op}.union(*(behind(t.op) for t in op.inputs))
-
-    for op in sorted(behind(output.op), key=sess.graph.get_operations().index):
-        if op.outputs[0].dtype.is_floating and np.isinf(sess.run(op.outputs[0], feeds)).any():
-            return op.name
+    seen, todo = set(), [output.op]
+    while todo:
+        op = todo.pop()
+        if op not in seen:
+            seen.add(op)
+            todo += [t.op for t in op.inputs]
+    for op in sess.graph.get_operations():
+        if op in seen:
+            for t in op.outputs:
+                if t.dtype.is_floating and np.isinf(sess.run(t, feeds)).any():
+                    return op.name
     return None
 
 
