@@ -86,7 +86,7 @@ def nearest_period(
     return base * decay_rate ** (tf.round(periods) if staircase else periods)
 
 
-@decayed_rate.wrong("base_misplaced")
+@decayed_rate.wrong("base_misplaced staircase_ignored")
 def base_inside_the_power(
     base: float, step: Tensor, decay_steps: int, decay_rate: float, staircase: bool
 ) -> Any:
@@ -122,6 +122,14 @@ def one_star(
 ) -> Any:
     periods = step / decay_steps
     return base * decay_rate * (tf.floor(periods) if staircase else periods)
+
+
+@decayed_rate.wrong("bool_in_cond")
+def decided_by_an_op(
+    base: float, step: Tensor, decay_steps: int, decay_rate: float, staircase: bool
+) -> Any:
+    periods = step / decay_steps
+    return base * decay_rate ** tf.cond(staircase, lambda: tf.floor(periods), lambda: periods)
 
 
 epochs_to_steps = Key("epochs_to_steps")
@@ -171,15 +179,17 @@ def epochs_unused(epochs: int, examples: int, batch_size: int) -> Any:
     return (examples + batch_size - 1) // batch_size
 
 
+@epochs_to_steps.wrong("one_epoch_only remainder_dropped")
+def full_batches_of_one_epoch(epochs: int, examples: int, batch_size: int) -> Any:
+    return examples // batch_size
+
+
 ported_rate = Key("ported_rate")
 
 
 @ported_rate.hidden
 def other_ports() -> list[Case]:
-    return [
-        Case("equal batches", base=1.0, decay=1e-3, theirs=64, ours=64, steps=[0, 10, 5000]),
-        Case("a slow decay", base=0.02, decay=1e-7, theirs=3, ours=128, steps=[5, 20_000_000]),
-    ]
+    return [Case("a slow decay", base=0.02, decay=1e-7, theirs=3, ours=128, steps=[5, 20_000_000])]
 
 
 @ported_rate.right
@@ -228,6 +238,20 @@ def by_the_example(
     return tf.train.inverse_time_decay(base, step * batch_size, 1, decay)
 
 
+@ported_rate.wrong("divisor_unbracketed")
+def divided_by_one(
+    base: float, decay: float, step: Tensor, torch_batch: int, batch_size: int
+) -> Any:
+    return base / 1 + decay * (step * batch_size / torch_batch)
+
+
+@ported_rate.wrong("exponential_for_inverse_time batch_sizes_ignored")
+def lookalike_at_the_same_steps(
+    base: float, decay: float, step: Tensor, torch_batch: int, batch_size: int
+) -> Any:
+    return tf.train.exponential_decay(base, step, 1, 1 - decay)
+
+
 warmup_rate = Key("warmup_rate")
 
 
@@ -260,6 +284,13 @@ def with_branches(peak: float, step: Tensor, warmup_steps: int, half_life: int) 
         lambda: t * (peak / warmup_steps),
         lambda: peak / 2.0 ** ((t - warmup_steps) / half_life),
     )
+
+
+@warmup_rate.right
+def two_library_schedules(peak: float, step: Tensor, warmup_steps: int, half_life: int) -> Any:
+    climb = tf.train.polynomial_decay(0.0, step, warmup_steps, peak)
+    fall = tf.train.exponential_decay(peak, step - warmup_steps, half_life, 0.5)
+    return tf.where(step < warmup_steps, climb, fall)
 
 
 @warmup_rate.wrong("decay_starts_at_zero")
@@ -301,6 +332,23 @@ def natural_decay(peak: float, step: Tensor, warmup_steps: int, half_life: int) 
 def counted_from_one(peak: float, step: Tensor, warmup_steps: int, half_life: int) -> Any:
     fall = 0.5 ** ((step - warmup_steps) / half_life)
     return peak * tf.where(step < warmup_steps, (step + 1) / warmup_steps, fall)
+
+
+@warmup_rate.wrong("rate_grows")
+def doubling(peak: float, step: Tensor, warmup_steps: int, half_life: int) -> Any:
+    fall = 2.0 ** ((step - warmup_steps) / half_life)
+    return peak * tf.where(step < warmup_steps, step / warmup_steps, fall)
+
+
+@warmup_rate.wrong("peak_left_out")
+def climb_to_one(peak: float, step: Tensor, warmup_steps: int, half_life: int) -> Any:
+    fall = peak * 0.5 ** ((step - warmup_steps) / half_life)
+    return tf.where(step < warmup_steps, step / warmup_steps, fall)
+
+
+@warmup_rate.wrong("decay_starts_at_zero not_a_half_life")
+def natural_decay_on_one_clock(peak: float, step: Tensor, warmup_steps: int, half_life: int) -> Any:
+    return peak * tf.where(step < warmup_steps, step / warmup_steps, tf.exp(-step / half_life))
 
 
 scheduled_step = Key("scheduled_step")
@@ -383,3 +431,10 @@ def constant_clock(loss: Tensor, base: float, decay_steps: int, decay_rate: floa
     rate = tf.train.exponential_decay(base, 0, decay_steps, decay_rate, staircase=True)
     train_op = tf.train.GradientDescentOptimizer(rate).minimize(loss, step)
     return train_op, rate
+
+
+@scheduled_step.wrong("staircase_ignored trainable_step")
+def both_defaults_kept(loss: Tensor, base: float, decay_steps: int, decay_rate: float) -> Any:
+    step = tf.Variable(0)
+    rate = tf.train.exponential_decay(base, step, decay_steps, decay_rate)
+    return tf.train.GradientDescentOptimizer(rate).minimize(loss, step), rate

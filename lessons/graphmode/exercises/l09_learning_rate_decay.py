@@ -17,28 +17,21 @@ from graphmode.checking.subjects.training import (
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
-    Exercise,
     Failed,
     RunnableGraph,
-    Tensor,
     as_numbers,
     describe_shape,
-    expect_close,
     is_close,
+    note_flaw,
     require_op,
     require_parts,
     require_tensor,
     say,
     tf,
 )
-
-# A rate may be tiny, so only its relative error counts.
-_RTOL, _ATOL = 2e-4, 1e-12
-
-
-def _step() -> Tensor:
-    return tf.placeholder(tf.int64, [], "step")
 
 
 def _scalar_rate(value: Any) -> Any:
@@ -48,181 +41,161 @@ def _scalar_rate(value: Any) -> Any:
     return rate
 
 
-def _expect_schedule(
-    graph: RunnableGraph, steps: list[int], expected: np.ndarray, unless: Mapping[str, Any]
-) -> None:
-    rates = np.array([_scalar_rate(graph.run("rate", step=step)) for step in steps])
-    try:
-        expect_close(rates, expected, "your schedule", unless=unless, rtol=_RTOL, atol=_ATOL)
-    except Failed as failure:
-        at = int(np.argmin(np.isclose(rates, expected, rtol=_RTOL, atol=_ATOL)))
-        detail = say(
-            "at step {}, expected {:.6g}, got {:.6g}", steps[at], expected[at], float(rates[at])
-        )
-        why = failure.why if graph.depends_on("rate", "step") else "step_ignored"
-        wanted, got = _by_step(steps, expected), _by_step(steps, rates)
-        raise Failed(why, detail, expected=wanted, actual=got) from None
+def _by_step(steps: list[int], rates: Any) -> dict[str, Any]:
+    """In float32, so that a rate overflows alike in an answer and in the reference."""
+    pairs = zip(steps, np.float32(rates), strict=True)
+    return {say("your rate at step {}", step): rate for step, rate in pairs}
 
 
-def _by_step(steps: list[int], rates: np.ndarray) -> str:
-    return "\n".join(
-        say("step {:>4}: {:.5g}", t, float(rate)) for t, rate in zip(steps, rates, strict=True)
-    )
+class _Schedule(Dialled):
+    """The answer takes what `reference` takes, with one step as a tensor in place of `steps`."""
+
+    rtol, atol = 2e-4, 1e-6
+    fed = batched = ("steps",)
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"steps": [int(step * chance.uniform(0.6, 1.4)) for step in case.steps]}
+
+    def probe(self, answer: Answer, case: Case) -> Evidence:
+        step = tf.placeholder(tf.int64, [], "step")
+        inputs = self.arguments(case) | {"steps": step}
+        return Evidence(step=step, rate=require_tensor(answer(*inputs.values())))
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        rates = [_scalar_rate(graph.run("rate", step=step)) for step in case.steps]
+        if not graph.depends_on("rate", "step"):
+            raise Failed("step_ignored")
+        return _by_step(case.steps, rates)
+
+    def predict(self, dial: Dial, case: Case) -> Any:
+        return _by_step(case.steps, super().predict(dial, case))
+
+    def magnitude(self, case: Case, seen: Any) -> float:
+        """A tiny rate may be the difference of two that are near the largest."""
+        return case.base
 
 
-class DecayedRate(Exercise):
+class DecayedRate(_Schedule):
     points = 2
 
     def cases(self) -> list[Case]:
         settings = {"base": 0.1, "period": 100, "keep": 0.8, "steps": [0, 30, 99, 100, 270, 3000]}
-        label = "base 0.1, decay_steps 100, decay_rate 0.8 and staircase"
-        return [Case(f"{label} {flag}", staircase=flag, **settings) for flag in (False, True)]
+        label = "base 0.1, decay_steps 100, decay_rate 0.8 and staircase {}"
+        return [Case(say(label, flag), staircase=flag, **settings) for flag in (False, True)]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        step = _step()
-        rate = answer(case.base, step, case.period, case.keep, case.staircase)
-        return Evidence(step=step, rate=require_tensor(rate))
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        def after(periods: np.ndarray, keep: float = case.keep) -> np.ndarray:
-            return case.base * np.power(keep, periods)
-
-        steps = np.array(case.steps)
-        smooth, whole = steps / case.period, steps // case.period
-        periods = whole if case.staircase else smooth
-        unless = {
-            "integer_division": after(whole),
-            "staircase_ignored": after(smooth),
-            "decay_steps_ignored": after(steps),
-            "divided_after_the_power": after(steps) / case.period,
-            "product_for_power": case.base * case.keep * periods,
-            "kept_and_lost_swapped": after(periods, 1 - case.keep),
-            "base_misplaced": (
-                after(periods) / case.base,
-                np.power(case.base * case.keep, periods),
-            ),
-        }
-        if case.staircase:
-            unless["stairs_early"] = (after(np.ceil(smooth)), after(np.round(smooth)))
-        _expect_schedule(graph, case.steps, after(periods), unless)
+    def reference(
+        self, dial: Dial, base: float, steps: Any, period: int, keep: float, staircase: bool
+    ) -> Any:
+        periods = steps / dial(period, decay_steps_ignored=1, divided_after_the_power=1)
+        periods = dial(periods, integer_division=np.floor(periods))
+        if staircase:
+            early = (np.ceil(periods), np.round(periods))
+            periods = dial(np.floor(periods), staircase_ignored=periods, stairs_early=early)
+        keep = dial(keep, kept_and_lost_swapped=1 - keep)
+        outside, keep = dial([base, keep], base_misplaced=([1, keep], [1, base * keep]))
+        power = dial(np.power, product_for_power=np.multiply)
+        return outside * power(keep, periods) / dial(1, divided_after_the_power=period)
 
 
-class EpochsToSteps(Exercise):
-    points = 1
+class EpochsToSteps(Dialled):
+    points, rtol, reported = 1, 0, True
 
     def cases(self) -> list[Case]:
-        return [
-            Case(
-                say("{} epochs of {} examples in batches of {}", k, n, size),
-                epochs=k,
-                n=n,
-                size=size,
-            )
-            for k, n, size in ((5, 1000, 300), (2, 600, 100), (3, 10, 64))
-        ]
+        label = "{} epochs of {} examples in batches of {}"
+        sizes = ((5, 1000, 300), (2, 600, 100), (3, 10, 64))
+        return [Case(say(label, k, n, size), epochs=k, n=n, size=size) for k, n, size in sizes]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         return Evidence(steps=answer(case.epochs, case.n, case.size))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         steps = as_numbers(graph["steps"])
         if steps.ndim == 0 and np.isfinite(steps) and float(steps) % 1:
             raise Failed("fractional_steps", say("got {}", steps))
-        # The batch that each example lands in, epoch by epoch.
-        batches = {(epoch, i // case.size) for epoch in range(case.epochs) for i in range(case.n)}
-        full, pooled = case.n // case.size, case.epochs * case.n / case.size
-        unless = {
-            "remainder_dropped": case.epochs * full,
-            "rounded_too_late": (np.ceil(pooled), np.floor(pooled)),
-            "extra_batch": case.epochs * (full + 1),
-            "one_epoch_only": len(batches) / case.epochs,
-        }
-        expect_close(steps, len(batches), unless=unless, rtol=0)
+        return steps
+
+    def reference(self, dial: Dial, epochs: int, n: int, size: int) -> Any:
+        # Both slips stand here, since a single epoch has nothing to pool.
+        epochs = dial(epochs, one_epoch_only=1, rounded_too_late=epochs)
+        # Count the batches that the examples land in.
+        batches = len({example // size for example in range(n)})
+        return dial(
+            sum(batches for _ in range(epochs)),
+            remainder_dropped=epochs * (n // size),
+            extra_batch=epochs * (n // size + 1),
+            rounded_too_late=(np.ceil(epochs * n / size), epochs * n // size),
+        )
 
 
-class PortedRate(Exercise):
+class PortedRate(_Schedule):
     points = 2
 
     def cases(self) -> list[Case]:
+        settings = {"base": 0.5, "decay": 0.01, "steps": [0, 1, 7, 100, 2001]}
+        label = "base 0.5, decay 0.01, torch_batch {} and batch_size {}"
         return [
-            Case(
-                say("base 0.5, decay 0.01, torch_batch {} and batch_size {}", theirs, ours),
-                base=0.5,
-                decay=0.01,
-                theirs=theirs,
-                ours=ours,
-                steps=[0, 1, 7, 100, 2001],
-            )
+            Case(say(label, theirs, ours), theirs=theirs, ours=ours, **settings)
             for theirs, ours in ((32, 80), (100, 30))
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        step = _step()
-        rate = answer(case.base, case.decay, step, case.theirs, case.ours)
-        return Evidence(step=step, rate=require_tensor(rate))
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        def at(time: np.ndarray) -> np.ndarray:
-            return case.base * np.reciprocal(1 + case.decay * time)
-
-        steps, ratio = np.array(case.steps), case.ours / case.theirs
-        time = steps * ratio
-        factors = (1 - case.decay, 1 / (1 + case.decay), np.exp(-case.decay))
-        unless = {
-            "exponential_for_inverse_time": tuple(
-                case.base * factor**clock for factor in factors for clock in (time, steps)
-            ),
-            "batch_sizes_ignored": at(steps),
-            "examples_for_steps": at(steps * case.ours),
-            "ratio_inverted": at(steps / ratio),
-            "integer_division": (at(steps * case.ours // case.theirs), at(steps * int(ratio))),
-        }
-        _expect_schedule(graph, case.steps, at(time), unless)
+    def reference(
+        self, dial: Dial, base: float, decay: float, steps: Any, theirs: int, ours: int
+    ) -> Any:
+        ours, theirs = dial(
+            [ours, theirs],
+            batch_sizes_ignored=[1, 1],
+            examples_for_steps=[ours, 1],
+            ratio_inverted=[theirs, ours],
+        )
+        rounded = (steps * ours // theirs, steps * (ours // theirs))
+        time = dial(steps * ours / theirs, integer_division=rounded)
+        factors = (1 - decay, 1 / (1 + decay), np.exp(-decay))
+        return dial(
+            base * np.reciprocal(1 + decay * time),
+            exponential_for_inverse_time=tuple(base * factor**time for factor in factors),
+            divisor_unbracketed=base + decay * time,
+        )
 
 
-class WarmupRate(Exercise):
+class WarmupRate(_Schedule):
     points = 3
 
     def cases(self) -> list[Case]:
-        label = "peak {peak}, warmup_steps {warmup} and half_life {half}"
-        settings = [
-            {"peak": 0.1, "warmup": 10, "half": 100, "steps": [0, 5, 9, 10, 11, 110, 460]},
-            {"peak": 0.3, "warmup": 400, "half": 2, "steps": [0, 100, 399, 400, 403]},
+        label = "peak {}, warmup_steps {} and half_life {}"
+        return [
+            Case(say(label, peak, warmup, half), peak=peak, warmup=warmup, half=half, steps=steps)
+            for peak, warmup, half, steps in (
+                (0.1, 10, 100, [0, 5, 9, 10, 11, 110, 460]),
+                (0.3, 400, 2, [0, 100, 399, 400, 403]),
+            )
         ]
-        return [Case(label.format(**each), **each) for each in settings]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        step = _step()
-        rate = answer(case.peak, step, case.warmup, case.half)
-        return Evidence(step=step, rate=require_tensor(rate))
+    def magnitude(self, case: Case, seen: Any) -> float:
+        return case.peak
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        steps = np.array(case.steps)
-        early, halvings = steps < case.warmup, (steps - case.warmup) / case.half
-        climb, fall = steps / case.warmup, np.exp2(-halvings)
-        from_zero = np.exp2(-steps / case.half)
-
-        def joined(before: Any, after: Any) -> np.ndarray:
-            return case.peak * np.where(early, before, after)
-
-        stairs = np.exp2(-np.floor(halvings))
-        unless = {
-            "decay_starts_at_zero": (
-                joined(climb, from_zero),
-                case.peak * np.where(steps <= case.warmup, climb, from_zero),
-                joined(climb * from_zero, from_zero),
-            ),
-            "no_warmup": (joined(fall, fall), joined(1, fall)),
-            "climb_one_ahead": joined(climb + 1 / case.warmup, fall),
-            "pieces_swapped": joined(fall, climb),
-            "integer_division": (joined(0, fall), joined(climb, stairs), joined(0, stairs)),
-            "not_a_half_life": joined(climb, np.exp(-halvings)),
-        }
-        _expect_schedule(graph, case.steps, joined(climb, fall), unless)
+    def reference(self, dial: Dial, peak: float, steps: Any, warmup: int, half: int) -> Any:
+        climb = (steps + dial(0, climb_one_ahead=1)) / warmup
+        halvings = (steps - dial(warmup, decay_starts_at_zero=0)) / half
+        climb = dial(climb, integer_division=(np.floor(climb), climb, np.floor(climb)))
+        halvings = dial(halvings, integer_division=(halvings, np.floor(halvings)))
+        fall = dial(0.5, not_a_half_life=1 / np.e, rate_grows=2.0) ** halvings
+        climb = dial(
+            climb,
+            no_warmup=(fall, 1),
+            decay_starts_at_zero=(climb, climb, climb * fall, np.minimum(climb, fall)),
+        )
+        climb = climb * dial(peak, peak_left_out=(1, peak, 1))
+        fall = fall * dial(peak, peak_left_out=(peak, 1, 1))
+        # Where the pieces do not meet, it shows which of them has the step `warmup` itself.
+        early = steps < warmup + dial(0, decay_starts_at_zero=(0, 1, 0), climb_one_ahead=(0, 1))
+        return np.where(dial(early, pieces_swapped=~early), climb, fall)
 
 
-class ScheduledStep(Exercise):
+class ScheduledStep(Dialled):
     points = 2
+    fed = batched = ("x", "y")
+    _RATES = "the list of your rates, step by step,"
+    _MODEL = "the model after those steps"
 
     def cases(self) -> list[Case]:
         label = "base 0.05, decay_steps 2 and decay_rate 0.4"
@@ -235,33 +208,31 @@ class ScheduledStep(Exercise):
         step, rate = require_op(step, "train_op"), require_tensor(rate, "rate")
         return Evidence(**model.feeds, step=step, rate=rate)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if found := graph.find(*ASSIGNMENTS, needed_by="rate"):
             raise Failed("rate_counts", mark=found)
         if racing := racing_writes(graph, "step"):
             raise Failed("count_unordered", mark=racing[:1])
-        steps, rates = np.arange(2 * case.period + 1), []
-        start = graph.values()
-        for _ in steps:
-            rates.append(_scalar_rate(graph.run("rate", x=case.x, y=case.y)))
-            graph.run("step", x=case.x, y=case.y)
+        start, rates = graph.values(), []
+        for _ in range(2 * case.period + 1):
+            rates.append(_scalar_rate(graph.run("rate", **self.feeds(case))))
+            graph.run("step", **self.feeds(case))
         end, model = graph.values(), model_values(graph)
         if is_close(model, flattened(case.start)):
             raise Failed("not_a_step")
-        counters = sorted(graph.ancestors("rate") & graph.variables.keys())
-        if not counters:
+        if not (sources := sorted(graph.ancestors("rate") & graph.variables.keys())):
             raise Failed("step_ignored")
-        if all(is_close(end[name], start[name]) for name in counters):
-            raise Failed("step_not_counted", mark=counters)
+        if not (counters := {name for name in sources if not is_close(end[name], start[name])}):
+            raise Failed("step_not_counted", mark=sources)
+        added = {name for name, v in graph.variables.items() if v.trainable} - {*MODEL_VARIABLES}
+        if added - counters:
+            raise Failed("you add a trainable variable to the model", mark=added - counters)
+        if added:
+            note_flaw("trainable_step")
+        return {self._RATES: np.array(rates), self._MODEL: model}
 
-        expected = case.base * np.power(case.keep, steps // case.period)
-        unless = {"staircase_ignored": case.base * np.power(case.keep, steps / case.period)}
-        expect_close(rates, expected, "the list of your rates, step by step,", unless=unless)
-        expect_close(
-            model,
-            descended(case, list(expected)),
-            say("the model after {} steps", len(steps)),
-            unless={"rate_not_used": descended(case, [case.base] * len(steps))},
-        )
-        if any(v.trainable and v.name not in MODEL_VARIABLES for v in graph.variables.values()):
-            raise Failed("trainable_step")
+    def reference(self, dial: Dial, case: Case, base: float, period: int, keep: float) -> Any:
+        divide = dial(np.floor_divide, staircase_ignored=np.divide)
+        rates = base * keep ** divide(np.arange(2 * period + 1), period)
+        model = descended(case, dial([*rates], rate_not_used=[base] * len(rates)))
+        return {self._RATES: rates, self._MODEL: model}
