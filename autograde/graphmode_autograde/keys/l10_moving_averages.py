@@ -10,14 +10,10 @@ update_shadow = Key("update_shadow")
 
 @update_shadow.hidden
 def other_shadows() -> list[Case]:
+    matrices = random_floats(12, 4, 2, 3)
     return [
-        Case(
-            f"a vector and decay {decay}",
-            start=random_floats(11, 4),
-            values=10 * random_floats(12, 4, 4),
-            decay=decay,
-        )
-        for decay in (0.99, 0.0)
+        Case("a matrix", start=matrices[0], values=10 * matrices[1:], decay=0.99),
+        Case("a scalar and no memory", start=2.0, values=[12.0, -4.0], decay=0.0),
     ]
 
 
@@ -86,6 +82,11 @@ def two_grouped_assignments(shadow: Tensor, value: Tensor, decay: float) -> Tens
     return tf.group(shadow.assign(decay * shadow), shadow.assign_add((1 - decay) * value))
 
 
+@update_shadow.wrong("decay_swapped blend_added")
+def swapped_and_added(shadow: Tensor, value: Tensor, decay: float) -> Tensor:
+    return shadow.assign_add((1 - decay) * shadow + decay * value)
+
+
 warmed_up_decay = Key("warmed_up_decay")
 
 
@@ -129,12 +130,29 @@ def ramp_alone(decay: float, num_updates: Tensor) -> Tensor:
     return (1 + num_updates) / (10 + num_updates)
 
 
+@warmed_up_decay.wrong("count_not_cast")
+def floats_and_integers(decay: float, num_updates: Tensor) -> Tensor:
+    return tf.minimum(decay, (1.0 + num_updates) / (10.0 + num_updates))
+
+
+@warmed_up_decay.wrong("no_warm_up")
+def brackets_left_out(decay: float, num_updates: Tensor) -> Tensor:
+    n = tf.cast(num_updates, tf.float32)
+    return tf.minimum(decay, 1 + n / 10 + n)
+
+
+@warmed_up_decay.wrong("other_fraction larger_decay")
+def larger_and_from_zero(decay: float, num_updates: Tensor) -> Tensor:
+    n = tf.cast(num_updates, tf.float32)
+    return tf.maximum(decay, n / (1 + n))
+
+
 swap_values = Key("swap_values")
 
 
 @swap_values.hidden
 def other_shapes() -> list[Case]:
-    return [Case("two vectors", a=random_floats(13, 5), b=random_floats(14, 5))]
+    return [Case("two matrices", a=random_floats(13, 2, 3), b=random_floats(14, 2, 3))]
 
 
 @swap_values.right
@@ -200,14 +218,20 @@ def initial_values(a: Tensor, b: Tensor) -> Tensor:
     return tf.group(a.assign(b.initial_value), b.assign(a.initial_value))
 
 
+@swap_values.wrong("dependencies_not_a_list")
+def two_arguments(a: Tensor, b: Tensor) -> Tensor:
+    old_a, old_b = a.read_value(), b.read_value()
+    with tf.control_dependencies(old_a, old_b):
+        return tf.group(a.assign(old_b), b.assign(old_a))
+
+
 averaged_output = Key("averaged_output")
 
 
 @averaged_output.hidden
 def other_models() -> list[Case]:
     return [
-        Case("ends without shadows", averaged=[False, True, False], trainable=[True] * 3, seed=15),
-        Case("one parameter", averaged=[True], trainable=[True], seed=16),
+        Case("only the second has a shadow", averaged=[False, True], trainable=[True] * 2, seed=15)
     ]
 
 
@@ -269,6 +293,11 @@ def applied_again(model: Answer, parameters: list[Tensor], ema: Any) -> Tensor:
     return model([ema.average(p) for p in parameters])
 
 
+@averaged_output.wrong("average_of_a_list")
+def all_at_once(model: Answer, parameters: list[Tensor], ema: Any) -> Tensor:
+    return model(ema.average(parameters))
+
+
 train_with_average = Key("train_with_average")
 
 
@@ -278,7 +307,7 @@ def other_rates() -> list[Case]:
         Case(
             "five inputs and a quick average",
             x=random_floats(17, 5, 5),
-            start=random_floats(19, 3, 5),
+            start=random_floats(19, 2, 5),
             rate=0.03,
             decay=0.3,
         )
@@ -335,6 +364,15 @@ def averages_in_a_function(loss: Tensor, learning_rate: float, decay: float) -> 
 
     with tf.control_dependencies([step]):
         return update(), ema
+
+
+@train_with_average.right
+def every_gradient_used(loss: Tensor, learning_rate: float, decay: float) -> Any:
+    variables = tf.trainable_variables()
+    pairs = zip(variables, tf.gradients(loss, variables), strict=True)
+    ema = tf.train.ExponentialMovingAverage(decay)
+    with tf.control_dependencies([v.assign_sub(learning_rate * slope) for v, slope in pairs]):
+        return ema.apply(variables), ema
 
 
 @train_with_average.wrong("unordered_average")
@@ -431,3 +469,34 @@ def loss_averaged(loss: Tensor, learning_rate: float, decay: float) -> Any:
     ema = tf.train.ExponentialMovingAverage(decay)
     with tf.control_dependencies([tf.train.GradientDescentOptimizer(learning_rate).minimize(loss)]):
         return ema.apply([loss]), ema
+
+
+@train_with_average.wrong("early_average")
+def shadows_never_made(loss: Tensor, learning_rate: float, decay: float) -> Any:
+    step = tf.train.GradientDescentOptimizer(learning_rate).minimize(loss)
+    ema = tf.train.ExponentialMovingAverage(decay)
+    with tf.control_dependencies([step]):
+        pairs = [(ema.average(v), v) for v in tf.trainable_variables()]
+        return [shadow.assign(decay * shadow + (1 - decay) * v) for shadow, v in pairs], ema
+
+
+@train_with_average.wrong("pair_reversed")
+def ema_first(loss: Tensor, learning_rate: float, decay: float) -> Any:
+    step = tf.train.GradientDescentOptimizer(learning_rate).minimize(loss)
+    ema = tf.train.ExponentialMovingAverage(decay)
+    with tf.control_dependencies([step]):
+        return ema, ema.apply()
+
+
+@train_with_average.wrong("not_the_ema")
+def two_ops(loss: Tensor, learning_rate: float, decay: float) -> Any:
+    step = tf.train.GradientDescentOptimizer(learning_rate).minimize(loss)
+    ema = tf.train.ExponentialMovingAverage(decay)
+    return step, ema.apply()
+
+
+@train_with_average.wrong("average_first decay_swapped")
+def first_and_swapped(loss: Tensor, learning_rate: float, decay: float) -> Any:
+    ema = tf.train.ExponentialMovingAverage(1 - decay)
+    with tf.control_dependencies([ema.apply()]):
+        return tf.train.GradientDescentOptimizer(learning_rate).minimize(loss), ema

@@ -1,6 +1,8 @@
 """Checks for lesson 10: shadow variables, and the order in which one run changes things."""
 
-from itertools import compress
+from collections.abc import Mapping
+from itertools import compress, product
+from typing import Any
 
 import numpy as np
 
@@ -8,13 +10,15 @@ from graphmode.checking.subjects.ordering import Accesses
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
     RunnableGraph,
     Tensor,
     expect_close,
-    is_close,
+    jittered,
     placeholder_like,
     random_floats,
     require_op,
@@ -25,19 +29,14 @@ from graphmode.checking.toolkit import (
 )
 
 
-class UpdateShadow(Exercise):
-    points = 2
+class UpdateShadow(Dialled):
+    points, what = 2, "the shadow, with a row for each update,"
+    fed = batched = ("values",)
 
     def cases(self) -> list[Case]:
-        return [
-            Case("a shadow at 2 and decay 0.9", start=2.0, values=[12.0, 5.0, -4.0], decay=0.9),
-            Case(
-                "a 2×3 shadow and decay 0.25",
-                start=random_floats(0, 2, 3),
-                values=random_floats(1, 3, 2, 3),
-                decay=0.25,
-            ),
-        ]
+        values = [[12.0, 1.0], [5.0, -8.0], [-4.0, 3.0]]
+        label = say("a shadow at [2, -1], decay 0.9 and the values {}", values)
+        return [Case(label, start=[2.0, -1.0], values=values, decay=0.9)]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         shadow = tf.Variable(case.start, trainable=False, name="shadow")
@@ -45,67 +44,69 @@ class UpdateShadow(Exercise):
         update = require_op(answer(shadow, value, case.decay))
         return Evidence(shadow=shadow, value=value, update=update)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        accesses, shadow = Accesses(graph, "update"), graph["shadow"]
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        accesses, shadow, seen = Accesses(graph, "update"), graph["shadow"], []
         if not accesses.writes(shadow):
             raise Failed("nothing_assigned")
         if racing := accesses.races(shadow, affecting=[shadow]):
             raise Failed("racing_updates", mark=racing)
-        old, decay = np.array(case.start), case.decay
-        for count, value in enumerate(case.values, 1):
+        for value in case.values:
             graph.run("update", value=value)
-            new = _blend(old, value, decay)
-            first = {
-                "decay_swapped": _blend(value, old, decay),
-                "blend_added": (old + new, old - new),
-                "shares_do_not_sum_to_one": (decay * old + value, old + (1 - decay) * value),
-                "shadow_retreats": 2 * old - new,
-            }
-            later = {"shadow_forgotten": _blend(case.start, value, decay)}
-            what = say("the shadow after update {}", count)
-            expect_close(graph.run("shadow"), new, what, unless=first if count == 1 else later)
-            old = new
+            seen.append(graph.run("shadow"))
+        return np.array(seen)
+
+    def reference(self, dial: Dial, start: Any, values: Any, decay: float) -> Any:
+        kept = dial(decay, decay_swapped=1 - decay)
+        kept, taken = dial([kept, 1 - kept], shares_do_not_sum_to_one=([kept, 1], [1, 1 - kept]))
+        shadows = [np.array(start)]
+        for value in values:
+            old = dial(shadows[-1], shadow_forgotten=shadows[0])
+            new = kept * old + taken * value
+            new = dial(new, blend_added=(old + new, old - new), shadow_retreats=2 * old - new)
+            shadows.append(new)
+        return np.array(shadows[1:])
 
 
-def _blend(old: object, new: object, decay: float) -> np.ndarray:
-    return np.average(np.array([old, new]), axis=0, weights=[decay, 1 - decay])
-
-
-class WarmedUpDecay(Exercise):
-    points = 1
+class WarmedUpDecay(Dialled):
+    points, what = 1, "the list of your decays"
+    fed = batched = ("counts",)
 
     def cases(self) -> list[Case]:
         counts = [0, 1, 20, 100, 5000]
-        return [
-            Case(say("decay {} and counts {}", decay, counts), decay=decay, counts=counts)
-            for decay in (0.99, 0.5)
-        ]
+        return [Case(say("decay 0.99 and counts {}", counts), decay=0.99, counts=counts)]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"counts": [count + int(chance.integers(2, 80)) for count in case.counts]}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         count = tf.placeholder(tf.int64, [], "num_updates")
         return Evidence(count=count, output=require_tensor(answer(case.decay, count)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if graph["output"].shape not in ((), None):
             raise Failed("your result is not a scalar")
-        ramp = 1 - 9 / (10 + np.array(case.counts))
-        unless = {
-            "larger_decay": ramp.clip(min=case.decay),
-            "no_ceiling": ramp,
-            "whole_division": 0 * ramp,
-        }
-        decays = [graph.run("output", count=count) for count in case.counts]
-        expect_close(decays, ramp.clip(max=case.decay), "the list of your decays", unless=unless)
+        return [graph.run("output", count=count) for count in case.counts]
+
+    def reference(self, dial: Dial, decay: float, counts: Any) -> Any:
+        others = ([0, 10], [0, 9], [2, 11], [0, 1], [1, 9], [1, 100])
+        above, below = dial([1, 10], other_fraction=others)
+        ramp = dial(np.divide, whole_division=np.floor_divide)(above + counts, below + counts)
+        return dial(
+            ramp.clip(max=decay),
+            larger_decay=ramp.clip(min=decay),
+            no_ceiling=ramp,
+            no_warm_up=np.full(ramp.shape, decay),
+        )
 
 
 class SwapValues(Exercise):
     points = 2
 
     def cases(self) -> list[Case]:
-        return [
-            Case("a = 1 and b = 5", a=1.0, b=5.0),
-            Case("two 2×2 variables", a=random_floats(2, 2, 2), b=random_floats(3, 2, 2)),
-        ]
+        return [Case("a = [1, 2] and b = [5, -3]", a=[1.0, 2.0], b=[5.0, -3.0])]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"a": jittered(case.a, chance), "b": jittered(case.b, chance)}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         a, b = tf.Variable(case.a, name="a"), tf.Variable(case.b, name="b")
@@ -120,6 +121,7 @@ class SwapValues(Exercise):
             if racing := accesses.races(variable, affecting=graph.variables.values()):
                 raise Failed("racing_swap", say("the variable is {}", variable.name), mark=racing)
         a, b = case.a, case.b
+        graph.assign({graph["a"]: a, graph["b"]: b})
         for expected, what, unless in (
             ([b, a], "[a, b] after one run", {"value_lost": ([a, a], [b, b])}),
             ([a, b], "[a, b] after two runs", {"swaps_only_once": [b, a]}),
@@ -128,18 +130,16 @@ class SwapValues(Exercise):
             expect_close(graph.run(["a", "b"]), expected, what, unless=unless)
 
 
-class AveragedOutput(Exercise):
-    points = 2
+class AveragedOutput(Dialled):
+    points, fed = 2, ("seed",)
+    _X = 1.5
 
     def cases(self) -> list[Case]:
-        return [
-            Case(
-                "three parameters, the second without a shadow and only the first trainable",
-                averaged=[True, False, True],
-                trainable=[True, False, False],
-                seed=5,
-            )
-        ]
+        label = "three parameters, the second without a shadow and only the first trainable"
+        return [Case(label, averaged=[True, False, True], trainable=[True, False, False], seed=5)]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"seed": int(chance.integers(2**31))}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         zeros = tf.zeros([2])
@@ -149,110 +149,94 @@ class AveragedOutput(Exercise):
         ]
         ema = tf.train.ExponentialMovingAverage(0.9)
         ema.apply(list(compress(parameters, case.averaged)))
-        shadows = [ema.average(parameter) for parameter in parameters]
+        given = [*parameters, *map(ema.average, parameters)]
         x = tf.placeholder(tf.float32, [], "x")
 
         def model(values: list[Tensor]) -> Tensor:
             powers = range(len(parameters))
             return tf.add_n([value * x**power for value, power in zip(values, powers, strict=True)])
 
-        output = require_tensor(answer(model, list(parameters), ema))
-        return Evidence(x=x, parameters=parameters, shadows=shadows, output=output)
+        return Evidence(x=x, given=given, output=require_tensor(answer(model, [*parameters], ema)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         accesses = Accesses(graph, "output")
         if writes := [name for v in graph.variables.values() for name in accesses.writes(v)]:
             raise Failed("evaluation_writes", mark=writes)
-        raw, smooth = random_floats(case.seed, 2, len(case.averaged), 2)
-        given = [*graph["parameters"], *graph["shadows"]]
-        state = {v.name: value for v, value in zip(given, [*raw, *smooth], strict=True) if v}
-        graph.assign(state)
-        x = 1.5
+        values = random_floats(case.seed, 2 * len(case.averaged), 2)
+        graph.assign({v: value for v, value in zip(graph["given"], values, strict=True) if v})
+        return graph.run("output", x=self._X)
 
-        def output(averaged: np.ndarray) -> np.ndarray:
-            return x ** np.arange(len(raw)) @ np.where(averaged[:, None], smooth, raw)
+    def symptom(self, graph: RunnableGraph, case: Case, seen: Any) -> str | None:
+        made = graph.variables.keys() - {variable.name for variable in graph["given"] if variable}
+        return "new_shadows" if made & graph.ancestors("output") else None
 
-        averaged = np.array(case.averaged)
-        result = graph.run("output", x=x)
-        if not is_close(result, output(averaged)) and (
-            strangers := (graph.variables.keys() - state.keys()) & graph.ancestors("output")
-        ):
-            raise Failed("new_shadows", mark=strangers)
-        subsets = np.array([*np.ndindex(*[2] * len(raw))], bool) & averaged
-        unless = {"raw_weights": output(subsets[0]), "partly_averaged": tuple(map(output, subsets))}
-        expect_close(result, output(averaged), unless=unless)
+    def reference(self, dial: Dial, case: Case, averaged: list[bool]) -> Any:
+        raw, smooth = random_floats(case.seed, 2, len(averaged), 2)
+        subsets = [*product(*([False, True] if has else [False] for has in averaged))]
+        used = dial(averaged, raw_weights=[False], partly_averaged=(*subsets[1:-1],))
+        return self._X ** np.arange(len(raw)) @ np.where(np.array(used)[:, None], smooth, raw)
 
 
-class TrainWithAverage(Exercise):
+def _after_step(count: int, weights: Any, shadows: Any) -> dict[str, Any]:
+    return {
+        say("[w, b] after descent step {}", count): np.array(weights),
+        say("the list of averages after step {}", count): np.array(shadows),
+    }
+
+
+class TrainWithAverage(Dialled):
     points = 3
+    fed = batched = ("x",)
 
     def cases(self) -> list[Case]:
-        return [
-            Case(
-                "a linear model with learning rate 0.15 and decay 0.85",
-                x=random_floats(6, 3, 2),
-                start=random_floats(8, 3, 2),
-                rate=0.15,
-                decay=0.85,
-            )
-        ]
+        label = "a linear model with learning rate 0.1 and decay 0.85"
+        x, start = random_floats(6, 3, 2), random_floats(8, 2, 2)
+        return [Case(label, x=x, start=start, rate=0.1, decay=0.85)]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         x = placeholder_like(case.x[0], "x")
-        trainable = [
-            tf.Variable(start, name=name)
-            for name, start in zip(("w", "b", "unused"), case.start, strict=True)
-        ]
+        # The loss uses every trainable variable, since the statement warns of no None gradient.
+        w, b = tf.Variable(case.start[0], name="w"), tf.Variable(case.start[1], name="b")
         frozen = tf.Variable(np.full_like(case.x[0], 2), trainable=False, name="frozen")
         tf.Variable(0, trainable=False, name="epoch")
         # Nothing is broadcast or averaged, so the gradient takes only a few ops to build.
         with tf.name_scope("loss"):
-            loss = tf.nn.l2_loss(tf.add_n([x * trainable[0], trainable[1], frozen]))
+            loss = tf.nn.l2_loss(tf.add_n([x * w, b, frozen]))
         train_op, ema = require_parts(answer(loss, case.rate, case.decay), "train_op", "ema")
         if isinstance(train_op, tf.train.ExponentialMovingAverage):
             raise Failed("pair_reversed")
         if not isinstance(ema, tf.train.ExponentialMovingAverage):
-            raise Failed(
-                "the second part of your result is not the ExponentialMovingAverage object",
-                say("its type is {}", type(ema).__name__),
-            )
+            raise Failed("not_the_ema", say("its type is {}", type(ema).__name__))
         if ema.average(frozen) is not None:
             raise Failed("averages_everything")
-        return Evidence(
-            x=x,
-            trainable=trainable,
-            shadows=[ema.average(variable) for variable in trainable],
-            train_op=require_op(train_op, "train_op"),
-        )
+        train_op, shadows = require_op(train_op, "train_op"), [ema.average(w), ema.average(b)]
+        return Evidence(x=x, trainable=[w, b], shadows=shadows, train_op=train_op)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         _expect_step_then_average(graph)
-        # Apart from its shadow, so that an update of that shadow can be seen.
-        weights, shadows = case.start + np.array([[0.0], [0.0], [4.0]]), case.start
-        graph.assign({graph["trainable"][2]: weights[2]})
+        seen: dict[str, Any] = {}
         for count, x in enumerate(case.x, 1):
             graph.run("train_op", x=x)
-            got_weights, got_shadows = graph.run(["trainable", "shadows"])
-            errors = x * weights[0] + weights[1] + 2
-            stepped = weights - case.rate * np.array([x * errors, errors, 0 * errors])
-            if not is_close(got_weights, stepped) and _uses_another_optimizer(graph):
-                raise Failed("other_optimizer")
-            expect_close(got_weights, stepped, say("[w, b, unused] after descent step {}", count))
-            unless = {
-                "decay_swapped": _blend(stepped, shadows, case.decay),
-                "average_first": _blend(shadows, weights, case.decay),
-                "unwanted_warm_up": tuple(
-                    _blend(shadows, stepped, early) for early in (1 / 10, 2 / 11)
-                ),
-            }
-            weights, shadows = stepped, _blend(shadows, stepped, case.decay)
-            what = say("the list of averages after step {}", count)
-            expect_close(got_shadows, shadows, what, unless=unless)
+            seen |= _after_step(count, *graph.run(["trainable", "shadows"]))
+        return seen
 
+    def symptom(self, graph: RunnableGraph, case: Case, seen: Any) -> str | None:
+        kinds = {graph.nodes[name].op for name in graph.ancestors("train_op")}
+        other = any("Apply" in kind and "GradientDescent" not in kind for kind in kinds)
+        return "other_optimizer" if other else None
 
-def _uses_another_optimizer(graph: RunnableGraph) -> bool:
-    kinds = {graph.nodes[name].op for name in graph.ancestors("train_op")}
-    return any("Apply" in kind and "GradientDescent" not in kind for kind in kinds)
+    def reference(self, dial: Dial, x: Any, start: Any, rate: float, decay: float) -> Any:
+        weights = shadows = np.array(start[:2], float)
+        decay, expected = dial(decay, decay_swapped=1 - decay), {}
+        for count, inputs in enumerate(x, 1):
+            errors = inputs * weights[0] + weights[1] + 2
+            stepped = weights - rate * np.array([inputs * errors, errors])
+            ramps = tuple(min(decay, (1 + n) / (10 + n)) for n in (0, count - 1, count))
+            kept = dial(decay, unwanted_warm_up=ramps)
+            shadows = kept * shadows + (1 - kept) * dial(stepped, average_first=weights)
+            weights = stepped
+            expected |= _after_step(count, weights, shadows)
+        return expected
 
 
 def _expect_step_then_average(graph: RunnableGraph) -> None:
