@@ -10,10 +10,7 @@ keep_mask = Key("keep_mask")
 
 @keep_mask.hidden
 def other_masks() -> list[Case]:
-    return [
-        Case("a long vector", shape=(30_000,), keep_prob=0.6),
-        Case("four axes", shape=(70, 6, 8, 10), keep_prob=0.1),
-    ]
+    return [Case("four axes", shape=(70, 6, 8, 10), keep_prob=0.1)]
 
 
 @keep_mask.right
@@ -61,7 +58,7 @@ def stateless_draw(x: Tensor, keep_prob: float) -> Tensor:
     return tf.cast(tf.random.stateless_uniform(tf.shape(x), [1, 2]) < keep_prob, tf.float32)
 
 
-@keep_mask.wrong()
+@keep_mask.wrong("mask_follows_x")
 def zeros_of_x_count_as_dropped(x: Tensor, keep_prob: float) -> Tensor:
     return tf.cast(tf.not_equal(tf.nn.dropout(x, keep_prob=keep_prob), 0.0), tf.float32)
 
@@ -71,7 +68,7 @@ apply_mask = Key("apply_mask")
 
 @apply_mask.hidden
 def other_inputs() -> list[Case]:
-    return [Case("a vector that is all kept", x=[1.5, -2.0], mask=[1.0, 1.0], keep_prob=0.9)]
+    return [Case("a vector", x=[1.5, -2.0, 4.0], mask=[0.0, 1.0, 0.0], keep_prob=0.25)]
 
 
 @apply_mask.right
@@ -107,6 +104,16 @@ def actual_share(x: Tensor, mask: Tensor, keep_prob: float) -> Tensor:
 @apply_mask.wrong("mask_ignored")
 def one_means_drop(x: Tensor, mask: Tensor, keep_prob: float) -> Tensor:
     return x * (1 - mask) / keep_prob
+
+
+@apply_mask.wrong("mask_ignored")
+def own_draw(x: Tensor, mask: Tensor, keep_prob: float) -> Tensor:
+    return tf.nn.dropout(x, keep_prob=keep_prob)
+
+
+@apply_mask.wrong("mask_ignored scaled_by_rate")
+def everything_read_as_dropping(x: Tensor, mask: Tensor, keep_prob: float) -> Tensor:
+    return x * (1 - mask) / (1 - keep_prob)
 
 
 torch_dropout = Key("torch_dropout")
@@ -151,6 +158,16 @@ def layer_in_test_mode(x: Tensor, p: float) -> Tensor:
 @torch_dropout.wrong("scaled_twice")
 def factor_added(x: Tensor, p: float) -> Tensor:
     return tf.nn.dropout(x, rate=p) / (1 - p) if p < 1 else 0 * x
+
+
+@torch_dropout.wrong("zero_over_zero")
+def factor_in_python(x: Tensor, p: float) -> Tensor:
+    return x * tf.cast(tf.random_uniform(tf.shape(x)) >= p, tf.float32) * (1 / (1 - p))
+
+
+@torch_dropout.wrong("rate_for_keep no_rescaling")
+def kept_with_chance_p(x: Tensor, p: float) -> Tensor:
+    return x * tf.cast(tf.random_uniform(tf.shape(x)) < p, tf.float32)
 
 
 sequence_dropout = Key("sequence_dropout")
@@ -198,12 +215,22 @@ def factor_forgotten(x: Tensor, keep_prob: float) -> Tensor:
     return x * tf.floor(keep_prob + tf.random_uniform(tf.shape(x[:, :1])))
 
 
+@sequence_dropout.wrong("time_axis_missing")
+def two_axes(x: Tensor, keep_prob: float) -> Tensor:
+    return x * tf.floor(keep_prob + tf.random_uniform(tf.shape(x[:, 0]))) / keep_prob
+
+
+@sequence_dropout.wrong("boolean_mask")
+def comparison_not_cast(x: Tensor, keep_prob: float) -> Tensor:
+    return x * (tf.random_uniform(tf.shape(x[:, :1])) < keep_prob) / keep_prob
+
+
 dropout_layer = Key("dropout_layer")
 
 
 @dropout_layer.hidden
 def other_layers() -> list[Case]:
-    return [Case("a long vector", shape=(40_000,), keep_prob=0.95)]
+    return [Case("a long vector", shape=(40_000,), keep_prob=0.95, gradient=False)]
 
 
 @dropout_layer.right
@@ -232,7 +259,7 @@ def keep_prob_as_rate(x: Tensor, keep_prob: float, training: Tensor) -> Tensor:
     return tf.cond(training, lambda: tf2.nn.dropout(x, keep_prob), lambda: x)
 
 
-@dropout_layer.wrong("no_rescaling")
+@dropout_layer.wrong("no_rescaling scaled_at_test")
 def original_paper(x: Tensor, keep_prob: float, training: Tensor) -> Tensor:
     mask = tf.floor(keep_prob + tf.random_uniform(tf.shape(x)))
     return tf.cond(training, lambda: x * mask, lambda: x * keep_prob)

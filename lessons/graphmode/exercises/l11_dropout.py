@@ -9,16 +9,19 @@ import numpy as np
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
     Evidence,
     Exercise,
     Failed,
+    Formula,
     RunnableGraph,
-    as_numbers,
+    Tensor,
     describe_shape,
     expect_close,
+    expect_reference,
     gradients,
     is_close,
-    placeholder_like,
+    jittered,
     random_floats,
     require_tensor,
     say,
@@ -27,11 +30,12 @@ from graphmode.checking.toolkit import (
 
 # For one comparison. A whole check makes fewer than a hundred.
 FALSE_ALARM = 1e-9
+_SHARE, _TESTED = "the share of entries that you keep", "your result when training is false"
 
 
 def _inputs(shape: Sequence[int]) -> np.ndarray:
     """Entries of both signs and never near 0, so that a 0 in the output means dropped."""
-    values = random_floats(0, *shape)
+    values = random_floats(shape[0], *shape)
     return values + np.copysign(np.float32(0.5), values)
 
 
@@ -41,36 +45,64 @@ def _near(events: np.ndarray, chance: float) -> bool:
     return abs(events.mean() - chance) <= margin
 
 
-def _expect_like(output: Any, x: np.ndarray) -> None:
-    if np.shape(output) != x.shape:
-        detail = say(
-            "expected {}, got {}", describe_shape(x.shape), describe_shape(np.shape(output))
-        )
-        raise Failed("your result does not have the shape of x", detail)
-    if output.dtype.kind != "f":
-        raise Failed("your result does not hold floats", say("its dtype is {}", output.dtype))
-    if not np.isfinite(output).all():
-        raise Failed("your result contains NaN or an infinity")
+def _two_runs(graph: RunnableGraph, x: np.ndarray, **feeds: Any) -> np.ndarray:
+    runs = [graph.run("output", x=x, **feeds) for _ in range(2)]
+    for output in runs:
+        if np.shape(output) != x.shape:
+            shapes = describe_shape(x.shape), describe_shape(np.shape(output))
+            detail = say("expected {}, got {}", *shapes)
+            raise Failed("your result does not have the shape of x", detail)
+        if output.dtype.kind != "f":
+            raise Failed("your result does not hold floats", say("its dtype is {}", output.dtype))
+        if not np.isfinite(output).all():
+            raise Failed("your result contains NaN or an infinity")
+    return np.stack(runs)
 
 
-def _expect_fresh_draws(runs: np.ndarray, keep: float) -> None:
-    """`runs` says which entries each run kept. They must look independent, with this chance."""
+def _scaled(dial: Dial, x: np.ndarray, kept: np.ndarray, keep: float) -> np.ndarray:
+    shares = (kept.mean(), kept.mean(axis=-1, keepdims=True))
+    divisor = dial(
+        keep,
+        no_rescaling=1,
+        shrunk_survivors=1 / keep,
+        scaled_by_rate=1 - keep,
+        scaled_twice=keep**2,
+        scaled_by_count=shares,
+    )
+    return x * kept / divisor
+
+
+def _expect_dropout(
+    runs: np.ndarray, draws: np.ndarray, keep: float, x: Any = None, tested: Any = None
+) -> None:
+    """`draws` has an entry for each draw of the two runs. A bare mask has no `x` to scale."""
+    first, second = draws
     if keep in (0, 1):
+        # Answers often treat an end apart, so it says nothing for or against a slip elsewhere.
+        if not is_close(runs[0], keep * (np.ones(first.shape) if x is None else x)):
+            raise Failed("not everything is kept as it is" if keep else "not everything is dropped")
         return
-    if runs.all():
+    if draws.all():
         raise Failed("nothing_dropped")
-    first, second = runs
     if first.any() and not first.all() and (first == second).all():
         raise Failed("frozen_mask")
-    for axis in range(first.ndim):
-        if runs.any() and first.shape[axis] > 1 and not np.diff(runs, axis=axis + 1).any():
+    for axis, size in enumerate(first.shape):
+        if draws.any() and size > 1 and not np.diff(draws, axis=axis + 1).any():
             raise Failed("shared_mask", say("the mask is the same all along axis {}", axis))
-    if not _near(first, keep):
+
+    def reference(dial: Dial) -> dict[str, Any]:
         normal = (1 + math.erf(keep / math.sqrt(2))) / 2
-        suspects = {"rate_for_keep": 1 - keep, "dropped_twice": keep**2, "normal_draws": normal}
-        nearest = min(suspects, key=lambda mistake: abs(suspects[mistake] - first.mean()))
-        why = nearest if _near(first, suspects[nearest]) else "you keep the wrong share of entries"
-        raise Failed(why, say("expected about {:.0%} to be kept, got {:.0%}", keep, first.mean()))
+        chance = dial(keep, rate_for_keep=1 - keep, dropped_twice=keep**2, normal_draws=normal)
+        expected = {_SHARE: first.mean() if _near(first, chance) else chance}
+        if x is not None:
+            # The library's ops scale by the chance that they were given.
+            given = dial(keep, rate_for_keep=(keep, chance), dropped_twice=(keep, chance))
+            expected["your result"] = _scaled(dial, x, runs[0] != 0, given)
+            expected[_TESTED] = x * dial(1, scaled_at_test=(keep, 1 / keep))
+        return expected
+
+    seen = {_SHARE: first.mean(), "your result": None if x is None else runs[0], _TESTED: tested}
+    expect_reference({what: part for what, part in seen.items() if part is not None}, reference)
     alike = keep**2 + (1 - keep) ** 2
     if not _near(first == second, alike):
         raise Failed("the masks of two runs are not independent")
@@ -81,53 +113,27 @@ def _expect_fresh_draws(runs: np.ndarray, keep: float) -> None:
             raise Failed(say("neighbours along axis {} are not dropped independently", axis))
 
 
-def _wrong_scalings(masked: np.ndarray, keep: float) -> Mapping[str, Any]:
-    kept = masked != 0
-    return {
-        "no_rescaling": masked,
-        "shrunk_survivors": masked * keep,
-        "scaled_by_rate": masked / (1 - keep),
-        "scaled_twice": masked / keep**2,
-        "scaled_by_count": (masked / kept.mean(), masked / kept.mean(axis=-1, keepdims=True)),
-    }
+def _batch(case: Case) -> Tensor:
+    return tf.placeholder(tf.float32, [None, *case.shape[1:]], "x")
 
 
-def _expect_scaled(output: np.ndarray, slope: np.ndarray, x: np.ndarray, keep: float) -> None:
-    kept = output != 0
-    # With nothing kept the factor is never used, and the chance may be 0.
-    factor = np.where(kept, 1 / max(keep, 1e-30), 0)
-    expect_close(output, x * factor, unless=_wrong_scalings(x * kept, keep))
-    try:
-        expect_close(slope, factor)
-    except Failed as failure:
-        raise Failed("wrong_gradient", failure.detail) from None
+class _Random(Exercise):
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        """The first size seeds the inputs, so they change with it."""
+        return {"shape": (case.shape[0] + int(chance.integers(1, 50)), *case.shape[1:])}
 
 
-def _two_runs(graph: RunnableGraph, x: np.ndarray, **feeds: Any) -> tuple[Any, Any, Any]:
-    """An output, its gradient, and the next run's output."""
-    (first, slope), (second, _) = (graph.run(["output", "slope"], x=x, **feeds) for _ in range(2))
-    for output in (first, second):
-        _expect_like(output, x)
-    return first, slope, second
-
-
-def _dropout_evidence(x: Any, result: Any, **more: Any) -> Evidence:
-    output = require_tensor(result)
-    return Evidence(x=x, output=output, slope=gradients(output, [x])[0], **more)
-
-
-class KeepMask(Exercise):
+class KeepMask(_Random):
     points = 2
 
     def cases(self) -> list[Case]:
         return [
-            Case("x of shape [400, 100] and keep_prob 0.9", shape=(400, 100), keep_prob=0.9),
-            Case("x of shape [50, 20, 40] and keep_prob 0.3", shape=(50, 20, 40), keep_prob=0.3),
+            Case("x of shape [400, 100] and keep_prob 0.65", shape=(400, 100), keep_prob=0.65),
             Case("a vector and keep_prob 1", shape=(1000,), keep_prob=1.0),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = tf.placeholder(tf.float32, [None, *case.shape[1:]], "x")
+        x = _batch(case)
         return Evidence(x=x, output=require_tensor(answer(x, case.keep_prob)))
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
@@ -135,138 +141,112 @@ class KeepMask(Exercise):
             raise Failed("boolean_mask")
         # Half of the entries are 0, which must make no difference to the mask.
         x = _inputs(case.shape).clip(min=0)
-        first, second = (graph.run("output", x=x) for _ in range(2))
-        for mask in (first, second):
-            _expect_like(mask, x)
-        if (strays := first[~np.isclose(first, first > 0.5, atol=1e-5)]).size:
+        runs = _two_runs(graph, x)
+        if (strays := runs[~np.isclose(runs, runs > 0.5, atol=1e-5)]).size:
             raise Failed("not_zero_or_one", say("one entry is {:.4g}", strays[0]))
-        if case.keep_prob == 1:
-            expect_close(first, np.ones_like(x))
-        if first.any() and not first[x == 0].any():
-            raise Failed("your mask depends on the values of x", "it is 0 wherever x is 0")
-        _expect_fresh_draws(np.stack([first, second]) != 0, case.keep_prob)
+        if runs.any() and not runs[:, x == 0].any():
+            raise Failed("mask_follows_x")
+        _expect_dropout(runs, runs != 0, case.keep_prob)
 
 
-class ApplyMask(Exercise):
+class ApplyMask(Formula):
     points = 1
+    fed = batched = ("x", "mask")
 
     def cases(self) -> list[Case]:
+        x, mask = [[1.0, -2, 3], [4, 5, -6]], [[1.0, 0, 1], [0, 1, 1]]
         return [
-            Case(
-                "a 2×3 input and keep_prob 0.8",
-                x=[[1.0, -2, 3], [4, 5, -6]],
-                mask=[[1.0, 0, 1], [0, 1, 1]],
-                keep_prob=0.8,
-            ),
-            Case(
-                "a 2×1×3 input and keep_prob 0.25",
-                x=[[[2.0, 7, -1]], [[-3, 5, 4]]],
-                mask=[[[0.0, 0, 1]], [[1, 0, 0]]],
-                keep_prob=0.25,
-            ),
+            Case("a 2×3 input and keep_prob 0.8", x=x, mask=mask, keep_prob=0.8),
+            Case("one row that is all kept", x=x[:1], mask=[[1.0, 1, 1]], keep_prob=0.8),
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = placeholder_like(case.x, "x", batch=True)
-        mask = placeholder_like(case.mask, "mask", batch=True)
-        return _dropout_evidence(x, answer(x, mask, case.keep_prob), mask=mask)
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"x": jittered(case.x, chance), "mask": chance.permuted(case.mask, axis=-1)}
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        x, mask = np.array(case.x), np.array(case.mask)
-        output, slope = graph.run(["output", "slope"], x=x, mask=mask)
-        _expect_like(output, x)
-        if not np.array_equal(output != 0, mask != 0):
-            raise Failed("mask_ignored")
-        _expect_scaled(output, slope, x, case.keep_prob)
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        output = super().measure(graph, case)
+        if not is_close(output, super().measure(graph, case)) and np.isfinite(output).all():
+            raise Failed("mask_ignored", "two runs on the same inputs differ")
+        return output
+
+    def reference(self, dial: Dial, x: Any, mask: Any, keep_prob: float) -> Any:
+        return _scaled(dial, x, dial(mask, mask_ignored=(1 - mask, mask**0)), keep_prob)
 
 
-class TorchDropout(Exercise):
+class TorchDropout(_Random):
     points = 2
 
     def cases(self) -> list[Case]:
         return [
-            Case("x of shape [50, 20, 40] and p = 0.1", shape=(50, 20, 40), p=0.1),
+            Case("x of shape [50, 20, 40] and p = 0.35", shape=(50, 20, 40), p=0.35),
             Case("p = 0", shape=(40, 100), p=0.0),
-            Case("p = 1", shape=(4, 10, 10, 10), p=1.0),
+            Case("p = 1", shape=(4, 5, 5, 5), p=1.0),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = tf.placeholder(tf.float32, [None, *case.shape[1:]], "x")
-        return _dropout_evidence(x, answer(x, case.p))
+        x = _batch(case)
+        return Evidence(x=x, output=require_tensor(answer(x, case.p)))
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         x = _inputs(case.shape)
-        if case.p == 1 and not np.isfinite(as_numbers(graph.run("output", x=x))).all():
+        if case.p == 1 and not np.isfinite(graph.run("output", x=x)).all():
             raise Failed("zero_over_zero")
-        first, slope, second = _two_runs(graph, x)
-        if case.p in (0, 1):
-            expect_close(first, x * (1 - case.p))
-        _expect_fresh_draws(np.stack([first, second]) != 0, 1 - case.p)
-        _expect_scaled(first, slope, x, 1 - case.p)
+        runs = _two_runs(graph, x)
+        _expect_dropout(runs, runs != 0, 1 - case.p, x)
 
 
 class SequenceDropout(Exercise):
     points = 2
 
     def cases(self) -> list[Case]:
-        return [
-            Case(
-                "x of shape [200, 3, 80], then [150, 2, 80], and keep_prob 0.75",
-                shapes=[(200, 3, 80), (150, 2, 80)],
-                keep_prob=0.75,
-            )
-        ]
+        label = "x of shape [200, 3, 80], then [150, 2, 80], and keep_prob 0.65"
+        return [Case(label, shapes=[(200, 3, 80), (150, 2, 80)], keep_prob=0.65)]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        n, steps, sensors = case.shapes[0]
+        return {"shapes": [(n + int(chance.integers(1, 50)), steps + 1, sensors)]}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         x = tf.placeholder(tf.float32, [None, None, case.shapes[0][2]], "x")
-        return _dropout_evidence(x, answer(x, case.keep_prob))
+        return Evidence(x=x, output=require_tensor(answer(x, case.keep_prob)))
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         for x in map(_inputs, case.shapes):
-            first, slope, second = _two_runs(graph, x)
-            kept = np.stack([first, second]) != 0
-            if np.diff(kept, axis=2).any():
+            runs = _two_runs(graph, x)
+            if np.diff(runs != 0, axis=2).any():
                 raise Failed("mask_changes_in_time")
-            _expect_fresh_draws(kept[:, :, :1], case.keep_prob)
-            _expect_scaled(first, slope, x, case.keep_prob)
+            _expect_dropout(runs, runs[:, :, :1] != 0, case.keep_prob, x)
 
 
-class DropoutLayer(Exercise):
+class DropoutLayer(_Random):
     points = 3
 
     def cases(self) -> list[Case]:
         return [
-            Case("x of shape [400, 100] and keep_prob 0.8", shape=(400, 100), keep_prob=0.8),
-            Case(
-                "x of shape [80, 5, 10, 10] and keep_prob 0.35",
-                shape=(80, 5, 10, 10),
-                keep_prob=0.35,
-            ),
-            Case("a batch of one and keep_prob 1", shape=(1, 40, 100), keep_prob=1.0),
+            Case("x of shape [400, 100] and keep_prob 0.65", shape=(400, 100), keep_prob=0.65),
+            Case("a batch of one and keep_prob 1", shape=(1, 8, 50), keep_prob=1.0, gradient=False),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = tf.placeholder(tf.float32, [None, *case.shape[1:]], "x")
-        training = tf.placeholder(tf.bool, [], "training")
+        x, training = _batch(case), tf.placeholder(tf.bool, [], "training")
         # A graph seeds its random ops by counting from 0, and so does each branch. Without
         # this gap, a mask outside a branch could equal one inside, and hide a double dropout.
         for _ in range(20):
             tf.random.get_seed(None)
-        return _dropout_evidence(x, answer(x, case.keep_prob, training), training=training)
+        output = require_tensor(answer(x, case.keep_prob, training))
+        slopes = gradients(output, [x]) if case.inputs_by_name.get("gradient", True) else []
+        return Evidence(x=x, training=training, output=output, slopes=slopes)
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         x, keep = _inputs(case.shape), case.keep_prob
-        first, slope, second = _two_runs(graph, x, training=True)
-        tested, test_slope = graph.run(["output", "slope"], x=x, training=False)
-        _expect_like(tested, x)
-        if keep < 1 and is_close(first, x) and not graph.depends_on("output", "training"):
+        runs, tested = _two_runs(graph, x, training=True), _two_runs(graph, x, training=False)[0]
+        if keep < 1 and is_close(runs[0], x) and not graph.depends_on("output", "training"):
             raise Failed("switch_ignored")
-        if keep == 1:
-            expect_close(first, x, "your result when training is true")
         if not tested.all():
-            raise Failed("switch_reversed" if first.all() else "dropout_at_test")
-        _expect_fresh_draws(np.stack([first, second]) != 0, keep)
-        _expect_scaled(first, slope, x, keep)
-        unless = {"scaled_at_test": (x * keep, x / keep)}
-        expect_close(tested, x, "your result when training is false", unless=unless)
-        expect_close(test_slope, np.ones_like(x), "the gradient when training is false")
+            raise Failed("switch_reversed" if runs.all() else "dropout_at_test")
+        _expect_dropout(runs, runs != 0, keep, x, tested)
+        expect_close(tested, x, _TESTED)
+        for training in (True, False) if graph["slopes"] else ():
+            output, (slope,) = graph.run(["output", "slopes"], x=x, training=training)
+            if not is_close(slope, output / x):
+                raise Failed("wrong_gradient", say("when training is {}", training))
