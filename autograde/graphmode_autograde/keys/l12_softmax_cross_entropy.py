@@ -8,7 +8,7 @@ tempered_softmax = Key("tempered_softmax")
 
 @tempered_softmax.hidden
 def other_temperatures() -> list[Case]:
-    return [Case("a taller batch", logits=random_floats(31, 6, 4), temperature=7.0)]
+    return [Case("a taller batch", logits=random_floats(31, 6, 4), temperature=0.5, gradient=False)]
 
 
 @tempered_softmax.right
@@ -67,12 +67,17 @@ def divided_afterwards(logits: Tensor, temperature: float) -> Tensor:
     return tf.nn.softmax(logits) / temperature
 
 
+@tempered_softmax.wrong("temperature_multiplied wrong_axis")
+def sharpened_columns(logits: Tensor, temperature: float) -> Tensor:
+    return tf.nn.softmax(logits * temperature, axis=0)
+
+
 group_log_probability = Key("group_log_probability")
 
 
 @group_log_probability.hidden
 def other_groups() -> list[Case]:
-    return [Case("one class of ten", logits=random_floats(32, 4, 10), classes=[7])]
+    return [Case("one class of ten", logits=random_floats(32, 4, 10), classes=[7], gradient=False)]
 
 
 @group_log_probability.right
@@ -112,13 +117,24 @@ def plain_probability(logits: Tensor, classes: list[int]) -> Tensor:
     return tf.reduce_sum(tf.gather(tf.nn.softmax(logits), classes, axis=1), 1)
 
 
+@group_log_probability.wrong("axis_kept")
+def as_a_column(logits: Tensor, classes: list[int]) -> Tensor:
+    members = tf.gather(tf.nn.log_softmax(logits), classes, axis=1)
+    return tf.reduce_logsumexp(members, axis=1, keepdims=True)
+
+
+@group_log_probability.wrong("logs_added not_normalised")
+def logits_summed(logits: Tensor, classes: list[int]) -> Tensor:
+    return tf.reduce_sum(tf.gather(logits, classes, axis=1), 1)
+
+
 softmax_cross_entropy = Key("softmax_cross_entropy")
 
 
 @softmax_cross_entropy.hidden
 def other_batches() -> list[Case]:
-    logits, labels = random_floats(35, 7, 2), [0, 1, 1, 0, 1, 0, 0]
-    return [Case("two classes", logits=logits, labels=labels, sizes=[7, 2])]
+    logits, labels = random_floats(35, 7, 12), [10, 1, 1, 0, 11, 4, 0]
+    return [Case("twelve classes", logits=logits, labels=labels, sizes=[7, 2], gradient=False)]
 
 
 @softmax_cross_entropy.right
@@ -243,13 +259,35 @@ def total_held_constant(logits: Tensor, labels: Tensor) -> Tensor:
     return tf.reduce_mean(totals - tf.gather(logits, labels, batch_dims=1))
 
 
+@softmax_cross_entropy.wrong("loss_negated")
+def minus_forgotten(logits: Tensor, labels: Tensor) -> Tensor:
+    return tf.reduce_mean(tf.gather(tf.nn.log_softmax(logits), labels, batch_dims=1))
+
+
+@softmax_cross_entropy.wrong("axis_dropped")
+def totals_as_a_row(logits: Tensor, labels: Tensor) -> Tensor:
+    logs = logits - tf.reduce_logsumexp(logits, axis=1)
+    return -tf.reduce_mean(tf.reduce_sum(tf.one_hot(labels, logits.shape[1]) * logs, 1))
+
+
+@softmax_cross_entropy.wrong("depth_from_labels")
+def ten_classes_assumed(logits: Tensor, labels: Tensor) -> Tensor:
+    return -tf.reduce_mean(tf.reduce_sum(tf.one_hot(labels, 10) * tf.nn.log_softmax(logits), 1))
+
+
+@softmax_cross_entropy.wrong("softmax_twice summed_loss")
+def probabilities_summed_up(logits: Tensor, labels: Tensor) -> Tensor:
+    shares = tf.nn.softmax(logits)
+    return tf.reduce_sum(tf2.nn.sparse_softmax_cross_entropy_with_logits(labels, shares))
+
+
 smoothed_cross_entropy = Key("smoothed_cross_entropy")
 
 
 @smoothed_cross_entropy.hidden
 def other_smoothings() -> list[Case]:
-    logits = random_floats(36, 5, 7)
-    return [Case("seven classes", logits=logits, labels=[6, 0, 2, 2, 5], smoothing=0.6)]
+    logits, labels = random_floats(36, 5, 7), [6, 0, 2, 2, 5]
+    return [Case("seven classes", logits=logits, labels=labels, smoothing=0.6, gradient=False)]
 
 
 @smoothed_cross_entropy.right
@@ -296,6 +334,13 @@ def arguments_exchanged(logits: Tensor, labels: Tensor, smoothing: float) -> Ten
     classes = logits.shape[1]
     targets = (1 - smoothing) * tf.one_hot(labels, classes) + smoothing / classes
     return tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits_v2(logits, targets))
+
+
+@smoothed_cross_entropy.wrong("smoothing_reversed loss_per_example")
+def reversed_and_not_reduced(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+    classes = logits.shape[1]
+    targets = smoothing * tf.one_hot(labels, classes) + (1 - smoothing) / classes
+    return tf.nn.softmax_cross_entropy_with_logits_v2(targets, logits)
 
 
 batch_accuracy = Key("batch_accuracy")
@@ -348,3 +393,18 @@ def as_for_one_hot_labels(logits: Tensor, labels: Tensor) -> Tensor:
 @batch_accuracy.wrong("running_metric")
 def streaming(logits: Tensor, labels: Tensor) -> Tensor:
     return tf.metrics.accuracy(labels, tf.argmax(logits, 1))[1]
+
+
+@batch_accuracy.wrong("argmax_axis whole_mean")
+def as_in_the_statement(logits: Tensor, labels: Tensor) -> Tensor:
+    return tf.reduce_mean(tf.cast(tf.equal(tf.argmax(logits), labels), tf.int32))
+
+
+@batch_accuracy.wrong("hits_listed")
+def no_mean(logits: Tensor, labels: Tensor) -> Tensor:
+    return tf.cast(tf.equal(tf.argmax(logits, 1), labels), tf.float32)
+
+
+@batch_accuracy.wrong("hits_not_cast")
+def mean_of_booleans(logits: Tensor, labels: Tensor) -> Tensor:
+    return tf.reduce_mean(tf.equal(tf.argmax(logits, 1), labels))

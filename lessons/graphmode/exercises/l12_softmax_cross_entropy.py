@@ -1,27 +1,21 @@
 """Checks for lesson 12: values and gradients, on gentle logits and on extreme ones."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from graphmode.checking.instruments import PROBE_SCOPE
-from graphmode.checking.subjects.differences import numeric_gradient
+from graphmode.checking.expectations import Mismatch
 from graphmode.checking.toolkit import (
-    Answer,
     Case,
-    Evidence,
-    Exercise,
+    Dial,
     Failed,
+    Formula,
     RunnableGraph,
-    Tensor,
-    expect_close,
-    placeholder_like,
+    expect_reference,
+    is_close,
     random_floats,
-    require_tensor,
     say,
-    tf,
 )
 
 Reference: TypeAlias = Callable[[np.ndarray], np.ndarray]
@@ -31,210 +25,129 @@ def _log_total(scores: np.ndarray, axis: Any = 1) -> np.ndarray:
     return np.logaddexp.reduce(scores, axis=axis, keepdims=True)
 
 
-def _log_shares(scores: np.ndarray, axis: Any = 1) -> np.ndarray:
-    return scores - _log_total(scores, axis)
+def _log_shares(dial: Dial, logits: np.ndarray) -> np.ndarray:
+    """Without `keepdims` a column of totals is a row, which fits only a square batch."""
+    top = logits.max(axis=1, keepdims=True)
+    logits = logits - dial(0, wrong_axis=(0, 0, top, top), axis_dropped=(0, top, top.T, top.T))
+    total = _log_total(logits, dial(1, wrong_axis=(0, None, 0, None)))
+    return logits - dial(total, axis_dropped=(total.T, total.T, total.T, total))
 
 
-def _shares(scores: np.ndarray, axis: Any = 1) -> np.ndarray:
-    return np.exp(_log_shares(scores, axis))
+def _changed(case: Case, **inputs: Any) -> Case:
+    return Case(case.label, **{**case.inputs_by_name, **inputs})
 
 
-def _wrong_axes(logits: np.ndarray) -> list[np.ndarray]:
-    """Log-probabilities that are normalised over columns, and over everything."""
-    lowered = logits - logits.max(axis=1, keepdims=True)
-    return [_log_shares(z, axis) for z in (logits, lowered) for axis in (0, (0, 1))]
+class _OnLogits(Formula):
+    fed = batched = ("logits", "labels")
+
+    def batches(self, case: Case) -> Iterator[Case]:
+        """A case may give `sizes`, to be tried on its first so many rows."""
+        for size in case.inputs_by_name.get("sizes", [None]):
+            yield _changed(case, **{k: np.array(v)[:size] for k, v in self.feeds(case).items()})
 
 
-def _row_totals_as_a_row(logits: np.ndarray) -> list[np.ndarray]:
-    """What goes wrong silently without `keepdims`, if the batch is square."""
-    if logits.shape[0] != logits.shape[1]:
-        return []
-    tops = (0, logits.max(axis=1, keepdims=True), logits.max(axis=1))
-    lowered = [logits - top for top in tops]
-    return [*(z - _log_total(z).T for z in lowered), _log_shares(lowered[-1])]
-
-
-def _entry_weights(shape: tuple[int, ...]) -> np.ndarray:
-    """Unequal weights for the entries of a result. The plain sum of a softmax has no gradient."""
-    return np.cos(np.arange(np.prod(shape, dtype=int))).reshape(shape).astype(np.float32)
-
-
-def _logit_evidence(logits: Tensor, result: Any, **more: Any) -> Evidence:
-    output = require_tensor(result)
-    if not output.dtype.is_floating:
-        raise Failed("your result does not hold floats", say("its dtype is {}", output.dtype.name))
-    with tf.name_scope(PROBE_SCOPE):
-        weights = tf.placeholder(output.dtype, output.shape, "weights")
-        (slope,) = tf.gradients(output, [logits], grad_ys=weights)
-        slope = tf.zeros_like(logits) if slope is None else tf.convert_to_tensor(slope)
-    return Evidence(logits=logits, output=output, weights=weights, slope=slope, **more)
-
-
-def _expect_stable(
-    graph: RunnableGraph,
-    batch: np.ndarray,
-    reference: Reference,
-    unless: Mapping[str, Any],
-    **feeds: Any,
-) -> None:
+class _Stable(_OnLogits):
     """Gentle logits come first, so that only a right formula is blamed for its rounding."""
-    gentle = np.array(batch, np.float64)
-    expected = reference(gentle)
-    expect_close(graph.run("output", logits=gentle, **feeds), expected, unless=unless)
-    weights = _entry_weights(np.shape(expected))
-    rows = np.resize([990.0, -990.0, 0.0], (len(gentle), 1))
-    stretched = gentle / np.abs(gentle).max() * 1000
-    for values, broken, where in (
-        (gentle, None, "the case's own logits"),
-        (gentle + rows, "exp_overflows", "rows shifted by ±990"),
-        (stretched, "log_of_softmax", "logits stretched to ±1000"),
-        (-stretched, "log_of_softmax", "logits stretched to ±1000 and negated"),
-    ):
-        logits = values.astype(np.float32).astype(np.float64)
-        output, slope = graph.run(["output", "slope"], logits=logits, weights=weights, **feeds)
-        # Near 1,000, float32 numbers lie 6e-5 apart.
-        atol = 2e-3 if broken else 1e-4
-        for what, got, wanted in (
-            ("your result", output, reference(logits)),
-            (
-                "its gradient",
-                slope,
-                numeric_gradient(reference, logits, step=1e-4, weights=weights),
-            ),
+
+    gradient, far_apart = "logits", "log_of_softmax"
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {**super().fresh(case, chance), "extremes": False}
+
+    def judge(self, graph: RunnableGraph, case: Case) -> None:
+        for batch in self.batches(case):
+            # Only values name a slip: a library op that is misused has a gradient of its own.
+            super().judge(graph, _changed(batch, gradient=False))
+            if case.inputs_by_name.get("extremes", True):
+                self._expect_stable(graph, batch)
+
+    def _expect_stable(self, graph: RunnableGraph, case: Case) -> None:
+        rows = np.resize([990.0, -990.0, 0.0], (len(case.logits), 1))
+        stretched = case.logits / np.abs(case.logits).max() * 1000
+        for logits, broken, where in (
+            (case.logits, None, "the case's own logits"),
+            (case.logits + rows, "exp_overflows", "rows shifted by ±990"),
+            (stretched, self.far_apart, "logits stretched to ±1000"),
+            (-stretched, self.far_apart, "logits stretched to ±1000 and negated"),
         ):
+            harsh = _changed(case, logits=logits)
+            seen, right = self.measure(graph, harsh), self.predict(Dial(), harsh)
             try:
-                expect_close(got, wanted, atol=atol)
-            except Failed as failure:
-                why = "gradient_cut"
-                if broken:
-                    why = "clipped" if np.isfinite(got).all() else broken
-                raise Failed(why, say("{}, with {}: {}", what, where, failure.detail)) from None
+                # Near 1,000, float32 numbers lie 6e-5 apart.
+                expect_reference(seen, lambda _, right=right: right, atol=2e-3 if broken else 1e-4)
+            except Mismatch as failure:
+                finite = failure.values and np.isfinite(failure.values[0]).all()
+                why = "gradient_cut" if not broken else "clipped" if finite else broken
+                detail = say("{}, with {}: {}", failure.what, say(where), failure.detail)
+                raise Failed(why, detail) from None
 
 
-class TemperedSoftmax(Exercise):
-    points = 2
+class TemperedSoftmax(_Stable):
+    points, far_apart = 2, "exp_overflows"
+    fed = batched = ("logits",)
 
     def cases(self) -> list[Case]:
         return [
             Case("3×3 logits and temperature 2", logits=random_floats(0, 3, 3), temperature=2.0),
-            Case("2×5 logits and temperature 0.5", logits=random_floats(1, 2, 5), temperature=0.5),
+            Case("2×3 logits and temperature 2", logits=random_floats(1, 2, 3), temperature=2.0),
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        logits = placeholder_like(case.logits, "logits", batch=True)
-        return _logit_evidence(logits, answer(logits, case.temperature))
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        logits, heat = np.array(case.logits), case.temperature
-        unless = {
-            "temperature_multiplied": _shares(logits * heat),
-            "temperature_unused": (_shares(logits), _shares(logits) / heat),
-            "wrong_axis": tuple(np.exp(_wrong_axes(logits / heat))),
-            "axis_dropped": tuple(np.exp(_row_totals_as_a_row(logits / heat))),
-        }
-        try:
-            _expect_stable(graph, logits, lambda z: _shares(z / heat), unless)
-        except Failed as failure:
-            # There is no logarithm in this exercise, so only the exponential can have broken.
-            if failure.why == "log_of_softmax":
-                raise Failed("exp_overflows", failure.detail) from None
-            raise
+    def reference(self, dial: Dial, logits: Any, temperature: float) -> Any:
+        divisor = dial(temperature, temperature_multiplied=1 / temperature, temperature_unused=1)
+        shares = np.exp(_log_shares(dial, logits / divisor))
+        return shares / dial(1, temperature_unused=(1, temperature))
 
 
-class GroupLogProbability(Exercise):
+class GroupLogProbability(_Stable):
     points = 2
+    fed = batched = ("logits",)
 
     def cases(self) -> list[Case]:
+        three, one = random_floats(2, 3, 5), random_floats(3, 1, 2)
         return [
-            Case(
-                "3×5 logits and classes [3, 0, 2]", logits=random_floats(2, 3, 5), classes=[3, 0, 2]
-            ),
-            Case("one row and both of its classes", logits=random_floats(3, 1, 2), classes=[0, 1]),
+            Case("3×5 logits and classes [3, 0, 2]", logits=three, classes=[3, 0, 2]),
+            Case("one row and both of its classes", logits=one, classes=[0, 1], gradient=False),
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        logits = placeholder_like(case.logits, "logits", batch=True)
-        return _logit_evidence(logits, answer(logits, list(case.classes)))
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        def of_group(table: np.ndarray) -> np.ndarray:
-            return _log_total(table[:, case.classes])[:, 0]
-
-        logits = np.array(case.logits)
-        members = _log_shares(logits)[:, case.classes]
-        unless = {
-            "logs_added": members.sum(axis=1),
-            "best_class_only": members.max(axis=1),
-            "not_normalised": (of_group(logits), np.zeros(len(logits))),
-            "no_logarithm": np.exp(members).sum(axis=1),
-            "wrong_axis": tuple(map(of_group, _wrong_axes(logits))),
-        }
-        _expect_stable(graph, logits, lambda z: of_group(_log_shares(z)), unless)
+    def reference(self, dial: Dial, logits: Any, classes: list[int]) -> Any:
+        members = logits[:, classes]
+        alone = (members, members - _log_total(members))
+        members = dial(_log_shares(dial, logits)[:, classes], not_normalised=alone)
+        total = dial(np.logaddexp.reduce, logs_added=np.sum, best_class_only=np.max)
+        result = total(members, axis=1, keepdims=dial.turned("axis_kept"))
+        return dial(np.positive, no_logarithm=np.exp)(result)
 
 
-def _loss(targets: np.ndarray, log_shares: np.ndarray) -> np.ndarray:
-    return -np.einsum("nc,nc", targets, log_shares) / len(targets)
+def _loss(dial: Dial, logits: np.ndarray, targets: np.ndarray) -> Any:
+    logits, targets = dial([logits, targets], labels_for_logits=[targets, logits])
+    if dial.turned("softmax_twice"):
+        logits = np.exp(logits - _log_total(logits))
+    if dial.turned("logits_as_probabilities"):
+        logits = np.log(logits.clip(1e-7, 1 - 1e-7))
+    undone: Reference = dial(np.positive, no_logarithm=np.exp)
+    terms = -targets * undone(_log_shares(dial, logits))
+    terms = dial(terms, sigmoid_loss=np.logaddexp(0, logits) - targets * logits)
+    each = dial(np.sum, mean_over_classes=np.mean, sigmoid_loss=(np.mean, np.sum))(terms, axis=1)
+    total = dial(np.mean, summed_loss=np.sum, loss_per_example=np.positive)
+    return dial(1, loss_negated=-1) * total(each)
 
 
-def _loss_of_logits(targets: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    return _loss(targets, _log_shares(logits))
-
-
-def _wrong_losses(logits: np.ndarray, targets: np.ndarray) -> dict[str, Any]:
-    loss = _loss_of_logits(targets, logits)
-    return {
-        "softmax_twice": _loss(targets, _log_shares(_shares(logits))),
-        "summed_loss": loss * len(logits),
-        "loss_per_example": -(targets * _log_shares(logits)).sum(axis=1),
-        "mean_over_classes": loss / logits.shape[1],
-        "loss_negated": -loss,
-        "labels_for_logits": _loss(logits, _log_shares(targets)),
-        "logits_as_probabilities": _loss_of_logits(targets, np.log(logits.clip(1e-7, 1 - 1e-7))),
-        "wrong_axis": tuple(_loss(targets, wrong) for wrong in _wrong_axes(logits)),
-    }
-
-
-def _labelled(case: Case) -> tuple[Tensor, Tensor]:
-    logits = placeholder_like(case.logits, "logits", batch=True)
-    return logits, tf.placeholder(tf.int64, [None], "labels")
-
-
-def _batches(case: Case) -> list[tuple[np.ndarray, np.ndarray]]:
-    """The first so many rows, for each of the case's sizes. One graph has to serve them all."""
-    return [(np.array(case.logits[:size]), np.array(case.labels[:size])) for size in case.sizes]
-
-
-class SoftmaxCrossEntropy(Exercise):
+class SoftmaxCrossEntropy(_Stable):
     points = 3
 
     def cases(self) -> list[Case]:
+        logits, labels = random_floats(4, 4, 3), [1, 1, 0, 2]
         return [
-            Case(
-                "3 classes and batches of 4, 3 and 1",
-                logits=random_floats(4, 4, 3),
-                labels=[1, 1, 0, 2],
-                sizes=[4, 3, 1],
-            ),
-            Case("one row of 12 logits", logits=random_floats(6, 1, 12), labels=[10], sizes=[1]),
+            Case(say("{}×3 logits", size), logits=logits[:size], labels=labels[:size])
+            for size in (4, 3, 1)
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        logits, labels = _labelled(case)
-        return _logit_evidence(logits, answer(logits, labels), labels=labels)
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        for logits, labels in _batches(case):
-            targets = np.eye(logits.shape[1])[labels]
-            separate = np.logaddexp(0, logits) - targets * logits
-            unless = {
-                **_wrong_losses(logits, targets),
-                "sigmoid_loss": (separate.mean(), separate.sum(axis=1).mean()),
-                "every_label": -_log_shares(logits)[:, labels].mean(),
-            }
-            _expect_stable(graph, logits, partial(_loss_of_logits, targets), unless, labels=labels)
+    def reference(self, dial: Dial, logits: Any, labels: Any) -> Any:
+        targets = np.eye(logits.shape[1])[labels]
+        return _loss(dial, logits, dial(targets, every_label=targets.mean(axis=0, keepdims=True)))
 
 
-class SmoothedCrossEntropy(Exercise):
+class SmoothedCrossEntropy(_Stable):
     points = 2
 
     def cases(self) -> list[Case]:
@@ -244,68 +157,65 @@ class SmoothedCrossEntropy(Exercise):
                 logits=random_floats(7, len(labels), classes),
                 labels=labels,
                 smoothing=smoothing,
+                gradient=smoothing > 0,
             )
-            for labels, classes, smoothing in (([4, 0, 1], 5, 0.3), ([1, 0], 2, 0.0))
+            for labels, classes, smoothing in (
+                ([4, 0, 1], 5, 0.3),
+                ([2, 0, 4, 4, 1], 5, 0.3),
+                ([1, 0], 2, 0.0),
+            )
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        logits, labels = _labelled(case)
-        return _logit_evidence(logits, answer(logits, labels, case.smoothing), labels=labels)
-
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        logits, share = np.array(case.logits), case.smoothing
+    def reference(self, dial: Dial, logits: Any, labels: Any, smoothing: float) -> Any:
         classes = logits.shape[1]
-        hard = np.eye(classes)[case.labels]
-        targets = hard + share * (1 / classes - hard)
-        logs = _log_shares(logits)
-        unbalanced = (
-            hard + share / classes,
-            (1 - share) * hard,
-            *((1 - share) * hard + share / parts for parts in (1, 4, len(logits))),
-            np.where(hard, 1 - share, share / classes),
+        share = dial(smoothing, smoothing_ignored=0, smoothing_reversed=1 - smoothing)
+        rest, part = 1 - share, share / classes
+        unbalanced = [[rest + spread, spread] for spread in (0, share, share / 4)]
+        unbalanced += [[1 + part, part], [rest, part]]
+        unbalanced += [
+            [rest + share / parts, share / parts] for parts in (len(logits), classes - 1)
+        ]
+        true, false = dial(
+            [rest + part, part],
+            others_only=[rest, share / (classes - 1)],
+            targets_do_not_sum_to_one=(*unbalanced,),
         )
-        unless = {
-            **_wrong_losses(logits, targets),
-            "smoothing_ignored": _loss(hard, logs),
-            "others_only": _loss(np.where(hard, 1 - share, share / (classes - 1)), logs),
-            "targets_do_not_sum_to_one": tuple(_loss(wrong, logs) for wrong in unbalanced),
-        }
-        _expect_stable(graph, logits, partial(_loss_of_logits, targets), unless, labels=case.labels)
+        return _loss(dial, logits, np.where(np.eye(classes)[labels], true, false))
 
 
-_WHOLE = (tf.int32.as_datatype_enum, tf.int64.as_datatype_enum)
-
-
-class BatchAccuracy(Exercise):
+class BatchAccuracy(_OnLogits):
     points = 1
 
     def cases(self) -> list[Case]:
         square = [[1.0, 5, 2, 0], [0, 7, 3, 1], [4, 6, 1, 2], [0, 8, 9, 3]]
-        tall = [[-1.0, -2], [-4, -3], [300, 200], [0, 1], [5, 6]]
+        tall = [*square, [-300.0, -200, -400, -500]]
         return [
-            Case(
-                "4 classes and batches of 4 and 2", logits=square, labels=[1, 1, 3, 2], sizes=[4, 2]
-            ),
-            Case("5×2 logits with two hits", logits=tall, labels=[0, 0, 1, 1, 0], sizes=[5]),
+            Case("4×4 logits with three hits", logits=square, labels=[1, 1, 3, 2]),
+            Case("2×4 logits with two hits", logits=square[:2], labels=[1, 1]),
+            Case("5×4 logits with two hits", logits=tall, labels=[0, 1, 2, 3, 1]),
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        logits, labels = _labelled(case)
-        return Evidence(logits=logits, labels=labels, output=require_tensor(answer(logits, labels)))
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        """Each row keeps its numbers, so that there is no tie."""
+        return {"logits": chance.permuted(case.logits, axis=1)}
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        for logits, labels in _batches(case):
-            result = graph.run("output", logits=logits, labels=labels)
-            hits = logits[np.arange(len(labels)), labels] == logits.max(axis=1)
-            unless: dict[str, Any] = {"hits_counted": (hits.sum(), 100 * hits.mean())}
-            if graph.variables:
-                unless["running_metric"] = result
-            elif not graph.depends_on("output", "labels"):
-                unless["python_equality"] = 0
-            elif any(graph.depends_on(op, "labels") for op in graph.find("ArgMax")):
-                unless["argmax_of_labels"] = np.mean(logits.argmax(axis=1) == labels.argmax())
-            elif any(graph.nodes[op.node].attr["T"].type in _WHOLE for op in graph.find("Mean")):
-                unless["whole_mean"] = 0
-            if len(logits) == logits.shape[1]:
-                unless["argmax_axis"] = np.mean(logits.argmax(axis=0) == labels)
-            expect_close(result, hits.mean(), unless=unless)
+        for batch in self.batches(case):
+            super().judge(graph, batch)
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        result = super().measure(graph, case)
+        if graph.variables:
+            graph.run("output", logits=-case.logits, labels=case.labels)
+            again = super().measure(graph, case)
+            if not (is_close(result, again) and graph.depends_on("output", "labels")):
+                raise Failed("running_metric")
+        elif not (np.any(result) or graph.depends_on("output", "labels")):
+            raise Failed("python_equality")
+        return result
+
+    def reference(self, dial: Dial, logits: Any, labels: Any) -> Any:
+        labels = dial(labels, argmax_of_labels=labels.argmax())
+        hits = 1 * np.equal(logits.argmax(axis=dial(1, argmax_axis=0)), labels)
+        counted = (hits.sum(), 100 * hits.mean())
+        return dial(hits.mean(), whole_mean=hits.min(), hits_counted=counted, hits_listed=hits)
