@@ -62,6 +62,24 @@ def default_biases(images: Tensor) -> Tensor:
     return tf.nn.relu(images @ weights + tf.get_variable("biases", [100]))
 
 
+@first_hidden_layer.wrong("positive_weights biases_unused")
+def default_range_and_no_biases(images: Tensor) -> Tensor:
+    weights, _ = tf.Variable(tf.random_uniform([784, 100])), tf.Variable(tf.zeros([100]))
+    return tf.nn.relu(images @ weights)
+
+
+@first_hidden_layer.wrong("other_activation")
+def sigmoid_units(images: Tensor) -> Tensor:
+    weights = tf.Variable(tf.random_uniform([784, 100], -1, 1))
+    return tf.sigmoid(images @ weights + tf.Variable(tf.zeros([100])))
+
+
+@first_hidden_layer.wrong("variable_shapes")
+def biases_as_a_row(images: Tensor) -> Tensor:
+    weights = tf.Variable(tf.random_uniform([784, 100], -1, 1))
+    return tf.nn.relu(images @ weights + tf.Variable(tf.zeros([1, 100])))
+
+
 digit_logits = Key("digit_logits")
 
 
@@ -203,6 +221,19 @@ def outer_scope(images: Tensor, scale: float) -> Tensor:
     return x
 
 
+@digit_logits.wrong("missing_half no_relu")
+def plain_squares_and_no_bend(images: Tensor, scale: float) -> Tensor:
+    for name, units in (("hidden", 100), ("output", 10)):
+        with tf.variable_scope(name, reuse=tf.AUTO_REUSE):
+            weights = tf.get_variable(
+                "weights",
+                [images.shape[1], units],
+                regularizer=lambda w: scale * tf.reduce_sum(w * w),
+            )
+            images = images @ weights + tf.get_variable("biases", [units])
+    return images
+
+
 digit_loss = Key("digit_loss")
 
 
@@ -261,6 +292,17 @@ def mean_of_the_collection(logits: Tensor, labels: Tensor) -> Tensor:
     return penalty + tf.losses.sparse_softmax_cross_entropy(labels, logits)
 
 
+@digit_loss.wrong("loss_per_example penalty_missing")
+def the_op_alone(logits: Tensor, labels: Tensor) -> Tensor:
+    return tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits)
+
+
+@digit_loss.wrong("penalties_not_summed")
+def list_added(logits: Tensor, labels: Tensor) -> Tensor:
+    each = tf.nn.sparse_softmax_cross_entropy_with_logits(labels=labels, logits=logits)
+    return tf.reduce_mean(each) + tf.losses.get_regularization_losses()
+
+
 confusion_counts = Key("confusion_counts")
 
 
@@ -306,6 +348,16 @@ def cells_set(logits: Tensor, labels: Tensor) -> Tensor:
 @confusion_counts.wrong("soft_counts")
 def probabilities_added(logits: Tensor, labels: Tensor) -> Tensor:
     return tf.transpose(tf.one_hot(labels, 10)) @ tf.nn.softmax(logits)
+
+
+@confusion_counts.wrong("counts_transposed size_from_data")
+def predictions_first_and_no_size(logits: Tensor, labels: Tensor) -> Tensor:
+    return tf.confusion_matrix(tf.argmax(logits, 1), labels)
+
+
+@confusion_counts.wrong("product_shapes")
+def not_transposed(logits: Tensor, labels: Tensor) -> Tensor:
+    return tf.one_hot(labels, 10) @ tf.one_hot(tf.argmax(logits, 1), 10)
 
 
 digit_classifier = Key("digit_classifier")
@@ -464,6 +516,227 @@ def no_warm_up(images: Tensor, labels: Tensor) -> Any:
     rate = tf.train.exponential_decay(0.8, counter, 200, 0.5, staircase=True)
     step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
     ema = tf.train.ExponentialMovingAverage(0.9999)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("constant_rate")
+def schedule_unused(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    step = tf.train.GradientDescentOptimizer(0.5).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("no_dropout")
+def plain_network(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.relu(images @ w1 + b1) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.8, counter, 200, 0.5, staircase=True)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("dropout_at_test")
+def dropped_on_both_paths(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.8, counter, 200, 0.5, staircase=True)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return train_op, loss, tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+
+
+@digit_classifier.wrong("no_rescaling")
+def survivors_shrunk(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = 0.8 * tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.8, counter, 200, 0.5, staircase=True)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("dropout_on_logits")
+def scores_dropped(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1) @ w2 + b2, keep_prob=0.8)
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.8, counter, 200, 0.5, staircase=True)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("penalty_not_trained")
+def penalty_added_late(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.8, counter, 200, 0.5, staircase=True)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("part_not_run")
+def step_returned(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.8, counter, 200, 0.5, staircase=True)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return step, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("no_averages")
+def weights_averaged_only(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.8, counter, 200, 0.5, staircase=True)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply([w1, w2])
+    w1, w2 = map(ema.average, (w1, w2))
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("early_average")
+def shadows_asked_for_early(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.8, counter, 200, 0.5, staircase=True)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("wide_start")
+def standard_normal_start(images: Tensor, labels: Tensor) -> Any:
+    tf.get_variable_scope().set_initializer(tf.random_normal_initializer())
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.1, counter, 200, 0.5, staircase=True)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("dead_units")
+def adam_at_the_same_rate(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.8, counter, 200, 0.5, staircase=True)
+    step = tf.train.AdamOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("rate_collapses")
+def share_lost_at_every_step(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(0.8, counter, 1, 0.04)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
+    with tf.control_dependencies([step]):
+        train_op = ema.apply()
+    w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))
+    return train_op, loss, tf.nn.relu(images @ w1 + b1) @ w2 + b2
+
+
+@digit_classifier.wrong("diverged")
+def huge_rate(images: Tensor, labels: Tensor) -> Any:
+    w1, b1 = tf.get_variable("hidden/weights", [784, 100]), tf.get_variable("hidden/biases", [100])
+    w2, b2 = tf.get_variable("output/weights", [100, 10]), tf.get_variable("output/biases", [10])
+    logits = tf.nn.dropout(tf.nn.relu(images @ w1 + b1), keep_prob=0.8) @ w2 + b2
+    loss = tf.losses.sparse_softmax_cross_entropy(labels, logits)
+    loss += 1e-4 * (tf.nn.l2_loss(w1) + tf.nn.l2_loss(w2))
+    counter = tf.train.get_or_create_global_step()
+    rate = tf.train.exponential_decay(1e6, counter, 200, 0.5, staircase=True)
+    step = tf.train.GradientDescentOptimizer(rate).minimize(loss, counter)
+    ema = tf.train.ExponentialMovingAverage(0.99, counter)
     with tf.control_dependencies([step]):
         train_op = ema.apply()
     w1, b1, w2, b2 = map(ema.average, (w1, b1, w2, b2))

@@ -1,6 +1,7 @@
 """Checks for lesson 13: the parts of a classifier, and then the whole, which the judge trains."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -10,6 +11,8 @@ from graphmode.checking.subjects.ordering import Accesses
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
@@ -19,8 +22,9 @@ from graphmode.checking.toolkit import (
     VariableRef,
     as_numbers,
     describe_shape,
-    expect_close,
+    expect_reference,
     is_close,
+    note_flaw,
     placeholder_like,
     random_floats,
     require_op,
@@ -46,37 +50,40 @@ def _images() -> Tensor:
     return tf.placeholder(tf.float32, [None, 784], "images")
 
 
+@lru_cache(maxsize=4)
 def _random_parameters(seed: int) -> list[np.ndarray]:
     shapes = enumerate(PARAMETERS.values(), seed)
     return [random_floats(n, *shape) / (10 if len(shape) == 2 else 1) for n, shape in shapes]
 
 
-def _logits(parameters: Sequence[np.ndarray], images: np.ndarray) -> np.ndarray:
-    first, shifts, second, biases = parameters
-    return (images @ first + shifts).clip(min=0) @ second + biases
+def _pixels(case: Case) -> np.ndarray:
+    return np.abs(random_floats(case.seed, case.batch, 784))
 
 
 def _log_shares(logits: np.ndarray) -> np.ndarray:
     return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
 
 
-def _cross_entropy(logits: np.ndarray, labels: Any) -> float:
-    return float(-np.take_along_axis(_log_shares(logits), np.array(labels)[:, None], 1).mean())
+def _hidden(dial: Dial, sums: np.ndarray, biases: np.ndarray) -> np.ndarray:
+    others = (np.tanh, lambda x: (1 + np.tanh(x / 2)) / 2)
+    bend = dial(lambda x: x.clip(min=0), no_relu=np.positive, other_activation=others)
+    return bend(sums) + biases if dial.turned("relu_before_bias") else bend(sums + biases)
 
 
-def _wrong_logits(parameters: Sequence[np.ndarray], images: np.ndarray) -> dict[str, Any]:
+def _activated(dial: Dial, logits: np.ndarray) -> np.ndarray:
+    shares = np.exp(_log_shares(logits))
+    return dial(logits, relu_on_logits=logits.clip(min=0), softmax_on_logits=shares)
+
+
+def _logits(dial: Dial, parameters: Sequence[np.ndarray], images: np.ndarray) -> np.ndarray:
     first, shifts, second, biases = parameters
-    right = _logits(parameters, images)
-    return {
-        "relu_on_logits": right.clip(min=0),
-        "softmax_on_logits": np.exp(_log_shares(right)),
-        "no_relu": (images @ first + shifts) @ second + biases,
-        "relu_before_bias": ((images @ first).clip(min=0) + shifts) @ second + biases,
-        "biases_unused": (
-            right - biases,
-            *(_logits([first, 0 * shifts, second, b], images) for b in (biases, 0 * biases)),
-        ),
-    }
+    hidden = _hidden(dial, images @ first, shifts * dial(1, biases_unused=(0, 0, 1)))
+    return _activated(dial, hidden @ second + biases * dial(1, biases_unused=(0, 1, 0)))
+
+
+def _cross_entropy(dial: Dial, logits: np.ndarray, labels: Any) -> Any:
+    each = -_log_shares(_activated(dial, logits))[np.arange(len(labels)), labels]
+    return dial(np.mean, summed_loss=np.sum, loss_per_example=np.positive)(each)
 
 
 def _expect_parameters(graph: RunnableGraph) -> None:
@@ -98,7 +105,16 @@ def _expect_parameters(graph: RunnableGraph) -> None:
         raise Failed("equal_units")
 
 
-class FirstHiddenLayer(Exercise):
+class _Seeded(Dialled):
+    """The judge makes the images, and the variables' values, from the case's seed."""
+
+    fed, atol = ("seed", "batch"), 1e-3
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"seed": int(chance.integers(2**31))}
+
+
+class FirstHiddenLayer(_Seeded):
     points = 1
 
     def cases(self) -> list[Case]:
@@ -108,32 +124,27 @@ class FirstHiddenLayer(Exercise):
         images = _images()
         return Evidence(images=images, output=require_tensor(answer(images)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         trainable = [variable for variable in graph.variables.values() if variable.trainable]
         if len(trainable) != 2:
             raise Failed("not_variables", say("it has {}", len(trainable)))
         by_shape = {variable.shape: variable for variable in trainable}
         if by_shape.keys() != {(784, 100), (100,)}:
-            shapes = " and ".join(describe_shape(variable.shape) for variable in trainable)
-            raise Failed("your variables have other shapes than [784, 100] and [100]", shapes)
+            shapes = (describe_shape(variable.shape) for variable in trainable)
+            raise Failed("variable_shapes", say("{} and {}", *shapes))
         variables = [by_shape[784, 100], by_shape[100,]]
         weights, biases = graph.run(variables)
         if not _is_uniform(weights, -1, 1):
             why = "positive_weights" if _is_uniform(weights, 0, 1) else "other_distribution"
-            raise Failed(why, say("they run from {:.3g} to {:.3g}", weights.min(), weights.max()))
+            note_flaw(why, say("they run from {:.3g} to {:.3g}", weights.min(), weights.max()))
         if biases.any():
-            raise Failed("biases_not_zero")
+            note_flaw("biases_not_zero")
+        graph.assign(dict(zip(variables, _random_parameters(case.seed)[:2], strict=True)))
+        return graph.run("output", images=_pixels(case))
+
+    def reference(self, dial: Dial, case: Case) -> Any:
         weights, biases = _random_parameters(case.seed)[:2]
-        graph.assign(dict(zip(variables, (weights, biases), strict=True)))
-        images = np.abs(random_floats(case.seed, case.batch, 784))
-        sums = images @ weights
-        unless = {
-            "no_relu": sums + biases,
-            "relu_before_bias": sums.clip(min=0) + biases,
-            "biases_unused": sums.clip(min=0),
-        }
-        result = graph.run("output", images=images)
-        expect_close(result, (sums + biases).clip(min=0), unless=unless, atol=1e-3)
+        return _hidden(dial, _pixels(case) @ weights, biases * dial(1, biases_unused=0))
 
 
 def _is_uniform(values: np.ndarray, low: float, high: float) -> bool:
@@ -143,52 +154,57 @@ def _is_uniform(values: np.ndarray, low: float, high: float) -> bool:
     return bool(places[0] >= 0 and places[-1] <= 1 and distance < 0.02)
 
 
-class DigitLogits(Exercise):
+def _after_call(count: int, logits: Any, penalty: Any) -> dict[str, Any]:
+    return {
+        say("the result of call {}", count): logits,
+        say("the sum of REGULARIZATION_LOSSES after call {}", count): penalty,
+    }
+
+
+class DigitLogits(_Seeded):
     points = 2
 
     def cases(self) -> list[Case]:
-        return [Case("two calls with scale 0.01", scale=0.01, batch=3, seed=1)]
+        return [Case("two calls with scale 0.02", scale=0.02, batch=3, seed=1)]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        images = [_images(), _images()]
-        outputs, penalties = [], []
+        images, calls = [_images(), _images()], []
         for batch in images:
-            outputs.append(require_tensor(answer(batch, case.scale)))
+            output = require_tensor(answer(batch, case.scale))
             terms = tf.get_collection(tf.GraphKeys.REGULARIZATION_LOSSES)
-            penalties.append([tf.convert_to_tensor(term) for term in terms])
-        return Evidence(images=images, outputs=outputs, penalties=penalties)
+            calls.append([output, *map(tf.convert_to_tensor, terms)])
+        return Evidence(images=images, calls=calls)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
         _expect_parameters(graph)
-        parameters = _random_parameters(case.seed)
-        graph.assign(dict(zip(PARAMETERS, parameters, strict=True)))
-        images = np.abs(random_floats(case.seed, 2, case.batch, 784))
-        for result, batch in zip(graph.run("outputs", images=list(images)), images, strict=True):
-            unless = _wrong_logits(parameters, batch)
-            expect_close(result, _logits(parameters, batch), unless=unless, atol=1e-3)
-        terms = [case.scale * np.square(values, dtype=float).sum() / 2 for values in parameters]
-        expected = terms[0] + terms[2]
-        first = {
-            "penalty_missing": (0, terms[0], terms[2]),
-            "biases_penalised": sum(terms),
-            "missing_half": 2 * expected,
-            "scale_unused": expected / case.scale,
-        }
-        for collected, unless in zip(
-            graph["penalties"], (first, {"penalty_repeated": 2 * expected}), strict=True
+        graph.assign(dict(zip(PARAMETERS, _random_parameters(case.seed), strict=True)))
+        images, seen = _pixels(case), {}
+        for count, (logits, *terms) in enumerate(
+            graph.run("calls", images=[images, images / 2]), 1
         ):
-            total = sum(np.sum(term) for term in graph.run(collected)) if collected else 0
-            expect_close(total, expected, "the sum of REGULARIZATION_LOSSES", unless=unless)
+            seen |= _after_call(count, logits, sum(map(np.sum, terms)))
+        return seen
+
+    def reference(self, dial: Dial, case: Case, scale: float) -> Any:
+        parameters, images = _random_parameters(case.seed), _pixels(case)
+        squares = np.array([np.square(values).sum() for values in parameters])
+        parts = ([], [0], [2])
+        paying = dial([0, 2], penalty_missing=parts, biases_penalised=[0, 1, 2, 3])
+        penalty = dial(scale, scale_unused=1) * dial(0.5, missing_half=1) * squares[paying].sum()
+        first = _after_call(1, _logits(dial, parameters, images), penalty)
+        penalty = penalty * dial(1, penalty_repeated=2)
+        return first | _after_call(2, _logits(dial, parameters, images / 2), penalty)
 
 
-class DigitLoss(Exercise):
-    points = 2
+class DigitLoss(Dialled):
+    points, fed, batched = 2, ("logits", "labels", "penalties"), ("logits", "labels")
 
     def cases(self) -> list[Case]:
-        logits, labels = 3 * random_floats(2, 4, 10), [3, 0, 9, 3]
+        logits, labels, two = random_floats(2, 4, 10), [3, 0, 9, 3], [0.5, 0.2]
         return [
-            Case("4 digits and two penalties", logits=logits, labels=labels, penalties=[0.5, 0.2]),
-            Case("4 digits and no penalty", logits=100 * logits, labels=labels, penalties=[]),
+            Case("4 digits and two penalties", logits=logits, labels=labels, penalties=two),
+            Case("large logits", logits=300 * logits, labels=labels, penalties=two),
+            Case("4 digits and no penalty", logits=logits, labels=labels, penalties=[]),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -200,24 +216,31 @@ class DigitLoss(Exercise):
         output = require_tensor(answer(logits, labels))
         return Evidence(logits=logits, labels=labels, penalties=penalties, output=output)
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        logits, labels, penalties = case.logits, case.labels, case.penalties
-        data, extra = _cross_entropy(logits, labels), sum(penalties)
-        unless = {
-            "penalty_missing": tuple(data + part for part in (0, *penalties)),
-            "penalties_averaged": data + extra / max(len(penalties), 1),
-            "summed_loss": data * len(labels) + extra,
-            "softmax_on_logits": _cross_entropy(np.exp(_log_shares(logits)), labels) + extra,
-        }
-        result = as_numbers(graph.run("output", logits=logits, labels=labels, penalties=penalties))
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        result, right = as_numbers(super().measure(graph, case)), self.predict(Dial(), case)
         # No epsilon that float32 can hold lets the logarithm of a probability fall below -104.
-        if result.shape == () and data > 104 and not 104 < abs(result) < np.inf:
-            raise Failed("log_of_softmax", say("expected {:.6g}, got {:.6g}", data + extra, result))
-        expect_close(result, data + extra, unless=unless)
+        broken = result.shape == () and right > 208 and not 104 < abs(result) < np.inf
+        if broken and graph.find("Log", needed_by="output"):
+            raise Failed("log_of_softmax", say("expected {:.6g}, got {:.6g}", right, result))
+        return result
+
+    def reference(self, dial: Dial, logits: Any, labels: Any, penalties: Any) -> Any:
+        total, count = np.sum(penalties), len(penalties)
+        return _cross_entropy(dial, logits, labels) + dial(
+            total,
+            penalty_missing=(0, np.sum(penalties[:1]), np.sum(penalties[-1:])),
+            penalties_averaged=(total / count if count else np.nan, total / max(count, 1)),
+            penalties_not_summed=np.array(penalties),
+        )
 
 
-class ConfusionCounts(Exercise):
+def _scores_for(predictions: Any) -> np.ndarray:
+    return 2 * np.eye(10)[predictions] + np.tanh(random_floats(4, len(predictions), 10)) - 4
+
+
+class ConfusionCounts(Dialled):
     points = 2
+    fed = batched = ("labels", "predictions")
 
     def cases(self) -> list[Case]:
         return [
@@ -225,33 +248,36 @@ class ConfusionCounts(Exercise):
             Case("three small digits", labels=[2, 1, 2], predictions=[3, 1, 2]),
         ]
 
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {name: chance.integers(10, size=20) for name in self.fed}
+
     def probe(self, answer: Answer, case: Case) -> Evidence:
         logits = tf.placeholder(tf.float32, [None, 10], "logits")
         labels = tf.placeholder(tf.int64, [None], "labels")
         return Evidence(logits=logits, labels=labels, output=require_tensor(answer(logits, labels)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        def table(rows: np.ndarray) -> np.ndarray:
-            return np.array([rows[np.equal(case.labels, digit)].sum(axis=0) for digit in range(10)])
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        return graph.run("output", logits=_scores_for(case.predictions), labels=case.labels)
 
-        decisions = np.eye(10)[case.predictions]
-        logits = 2 * decisions + np.tanh(random_floats(4, *decisions.shape)) - 4
-        counts = table(decisions)
-        size = max(*case.labels, *case.predictions) + 1
-        unless = {
-            "counts_transposed": counts.T,
-            "size_from_data": counts[:size, :size],
-            "repeats_lost": counts > 0,
-            "soft_counts": (table(logits), table(np.exp(_log_shares(logits)))),
-        }
-        expect_close(graph.run("output", logits=logits, labels=case.labels), counts, unless=unless)
+    def reference(self, dial: Dial, labels: Any, predictions: Any) -> Any:
+        logits = _scores_for(predictions)
+        rows = dial(np.eye(10)[predictions], soft_counts=(logits, np.exp(_log_shares(logits))))
+        counts = np.array([rows[labels == digit].sum(axis=0) for digit in range(10)])
+        counts = dial(counts, repeats_lost=counts.clip(max=1))
+        size = dial(10, size_from_data=max(*labels, *predictions) + 1)
+        return dial(counts, counts_transposed=counts.T)[:size, :size]
 
 
 class DigitClassifier(Exercise):
-    points = 3
+    """A case with no `steps` compares values only, so the slow part is done once."""
+
+    points, fed = 3, ("seed", "batch", "steps")
 
     def cases(self) -> list[Case]:
         return [Case("the digit classifier", seed=3, batch=5, steps=600)]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {"seed": int(chance.integers(2**31)), "steps": 0}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         images, labels = _images(), tf.placeholder(tf.int64, [None], "labels")
@@ -272,10 +298,10 @@ class DigitClassifier(Exercise):
         _expect_test_path(graph, shadows, case)
         bench = _Bench(graph, case)
         bench.expect_cross_entropy()
-        bench.expect_penalty()
-        bench.expect_dropout()
-        slowdown = bench.expect_steps(start)
         if case.steps:
+            bench.expect_penalty()
+            bench.expect_dropout()
+            slowdown = bench.expect_steps(start)
             bench.expect_backpropagation(start)
             graph.assign(start)
             _expect_learning(graph, case, start["hidden/weights"], slowdown)
@@ -316,16 +342,18 @@ def _expect_wiring(graph: RunnableGraph, shadows: Sequence[VariableRef]) -> None
 def _expect_test_path(graph: RunnableGraph, shadows: Sequence[VariableRef], case: Case) -> None:
     raw, averaged = _random_parameters(case.seed), _random_parameters(case.seed + 10)
     graph.assign(dict(zip([*PARAMETERS, *shadows], raw + averaged, strict=True)))
-    images = np.abs(random_floats(case.seed, case.batch, 784))
+    images = _pixels(case)
     result, again = (graph.run("test_logits", images=images) for _ in range(2))
     if np.isfinite(as_numbers(result)).all() and not is_close(result, again, atol=1e-3):
         raise Failed("dropout_at_test")
-    mixtures = product(*zip(averaged, raw, strict=True))
-    unless = {
-        **_wrong_logits(averaged, images),
-        "raw_weights": tuple(_logits(mixture, images) for mixture in mixtures),
-    }
-    expect_close(result, _logits(averaged, images), "test_logits", unless=unless, atol=1e-3)
+    right, *mixtures = map(list, product(*zip(averaged, raw, strict=True)))
+
+    def reference(dial: Dial) -> np.ndarray:
+        return _logits(dial, dial(right, raw_weights=(*mixtures,)), images)
+
+    # A right test path is no evidence against a slip on the way to the loss.
+    if not is_close(result, reference(Dial()), atol=1e-3):
+        expect_reference(result, reference, "test_logits", atol=1e-3)
 
 
 class _Bench:
@@ -354,14 +382,11 @@ class _Bench:
         if not is_close(self._loss(self.labels), losses[0]):
             raise Failed("biases_penalised")
         logits = np.tile(self.scores, (len(self.labels), 1))
-        expected = _cross_entropy(logits, self.labels)
-        unless = {
-            "relu_on_logits": _cross_entropy(logits.clip(min=0), self.labels),
-            "softmax_on_logits": _cross_entropy(np.exp(_log_shares(logits)), self.labels),
-            "summed_loss": expected * len(self.labels),
-            "biases_unused": np.log(10),
-        }
-        expect_close(losses[0], expected, "the loss with all weights at zero", unless=unless)
+        expect_reference(
+            losses[0],
+            lambda dial: _cross_entropy(dial, logits * dial(1, biases_unused=0), self.labels),
+            "the loss with all weights at zero",
+        )
 
     def expect_penalty(self) -> None:
         self._set()
@@ -468,7 +493,9 @@ def _expect_learning(
     if reached >= PASS_MARK:
         return
     detail = say("its test accuracy is {:.3f} and the mark is {:.2f}", reached, PASS_MARK)
-    if (unaveraged := accuracy(_logits(raw, test.images))) >= max(PASS_MARK, reached + 0.01):
+    if (unaveraged := accuracy(_logits(Dial(), raw, test.images))) >= max(
+        PASS_MARK, reached + 0.01
+    ):
         raise Failed(
             "averages_lag", say("{}, while the variables reach {:.3f}", detail, unaveraged)
         )
