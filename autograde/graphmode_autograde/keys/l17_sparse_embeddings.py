@@ -93,12 +93,8 @@ embed_bags = Key("embed_bags")
 
 @embed_bags.hidden
 def other_tables() -> list[Case]:
-    return [
-        Case(
-            name, table=random_floats(1, 7, dim), batches=[EMPTY_AT_BOTH_ENDS, FULL], combiner=name
-        )
-        for name, dim in (("sum", 1), ("mean", 3), ("sqrtn", 5))
-    ]
+    table, batches = random_floats(1, 7, 3), [EMPTY_AT_BOTH_ENDS, FULL]
+    return [Case("another table", table=table, batches=batches, combiner="sqrtn", gradient=False)]
 
 
 @embed_bags.right
@@ -160,7 +156,7 @@ def filled_with_zero(table: Tensor, ids: Tensor, combiner: str) -> Tensor:
     return tf.nn.embedding_lookup_sparse(table, filled, None, combiner=combiner)
 
 
-@embed_bags.wrong("padding_looked_up")
+@embed_bags.wrong("padding_looked_up combiner_ignored")
 def made_dense(table: Tensor, ids: Tensor, combiner: str) -> Tensor:
     return tf.reduce_sum(tf.gather(table, tf.sparse.to_dense(ids)), axis=1)
 
@@ -172,17 +168,17 @@ def over_the_width(table: Tensor, ids: Tensor, combiner: str) -> Tensor:
     return sums / {"sum": 1.0, "mean": width, "sqrtn": tf.sqrt(width)}[combiner]
 
 
-@embed_bags.wrong("repeats_counted_once")
+@embed_bags.wrong("repeats_counted_once combiner_ignored")
 def with_an_indicator(table: Tensor, ids: Tensor, combiner: str) -> Tensor:
     return tf.reduce_max(tf.one_hot(tf.sparse.to_dense(ids, -1), table.shape[0]), axis=1) @ table
 
 
-@embed_bags.wrong("empty_rows_skipped")
+@embed_bags.wrong("empty_rows_skipped combiner_ignored")
 def rows_renumbered(table: Tensor, ids: Tensor, combiner: str) -> Tensor:
     return tf.segment_sum(tf.gather(table, ids.values), tf.unique(ids.indices[:, 0]).idx)
 
 
-@embed_bags.wrong()
+@embed_bags.wrong("no_gradient")
 def table_frozen(table: Tensor, ids: Tensor, combiner: str) -> Tensor:
     return tf.nn.safe_embedding_lookup_sparse(tf.stop_gradient(table), ids, combiner=combiner)
 
@@ -239,7 +235,7 @@ def clipped(table: Tensor, ids: Tensor) -> Any:
     )
 
 
-@bag_extremes.wrong("extremes_swapped")
+@bag_extremes.wrong("extremes_swapped trailing_rows_dropped")
 def smallest_first(table: Tensor, ids: Tensor) -> Any:
     rows, found = ids.indices[:, 0], tf.gather(table, ids.values)
     return tf.segment_min(found, rows), tf.segment_max(found, rows)
@@ -261,6 +257,14 @@ def empty_by_the_ids(table: Tensor, ids: Tensor) -> Any:
     return tf2.where(used, hi, 0.0), tf2.where(used, lo, 0.0)
 
 
+@bag_extremes.wrong("extreme_id trailing_rows_dropped")
+def ids_compared(table: Tensor, ids: Tensor) -> Any:
+    rows = ids.indices[:, 0]
+    occupied = tf.segment_max(tf.ones_like(ids.values, tf.float32), rows)[:, None]
+    found = tf.segment_max(ids.values, rows), tf.segment_min(ids.values, rows)
+    return [occupied * tf.gather(table, extreme) for extreme in found]
+
+
 attend_to_bags = Key("attend_to_bags")
 
 
@@ -273,6 +277,7 @@ def other_queries() -> list[Case]:
             table=random_floats(3, 7, 3),
             batches=[FULL, EMPTY_AT_BOTH_ENDS],
             queries=queries,
+            gradient=False,
         )
     ]
 
@@ -332,7 +337,7 @@ def no_denominator(table: Tensor, ids: Tensor, query: Tensor) -> Tensor:
     )
 
 
-@attend_to_bags.wrong("averaged_twice")
+@attend_to_bags.wrong("averaged_twice trailing_rows_dropped")
 def mean_of_shares(table: Tensor, ids: Tensor, query: Tensor) -> Tensor:
     rows, found = ids.indices[:, 0], tf.gather(table, ids.values)
     scores = tf.SparseTensor(ids.indices, tf.tensordot(found, query, 1), ids.dense_shape)
@@ -370,7 +375,7 @@ def by_segments(table: Tensor, counts: Tensor) -> Tensor:
     return tf.unsorted_segment_sum(shares[:, None] * found, rows, counts.dense_shape[0])
 
 
-@weighted_bags.wrong("weights_as_ids")
+@weighted_bags.wrong("weights_as_ids trailing_rows_dropped")
 def as_in_the_statement(table: Tensor, counts: Tensor) -> Tensor:
     return tf.nn.embedding_lookup_sparse(table, tf.cast(counts, tf.int64), None, combiner="mean")
 
@@ -415,3 +420,13 @@ def segment_mean(table: Tensor, counts: Tensor) -> Tensor:
 def weights_as_both(table: Tensor, counts: Tensor) -> Any:
     ids = tf.SparseTensor(counts.indices, tf.cast(counts.values, tf.int64), counts.dense_shape)
     return tf.nn.safe_embedding_lookup_sparse(table, ids, counts, combiner="mean")
+
+
+@weighted_bags.wrong("column_needed")
+def totals_as_a_row(table: Tensor, counts: Tensor) -> Tensor:
+    return tf.sparse.sparse_dense_matmul(counts, table) / tf.sparse.reduce_sum(counts, axis=1)
+
+
+@weighted_bags.wrong("weights_as_ids")
+def floats_looked_up(table: Tensor, counts: Tensor) -> Tensor:
+    return tf.nn.embedding_lookup_sparse(table, counts, None, combiner="mean")

@@ -13,14 +13,19 @@ from graphmode.checking.subjects.differences import numeric_gradient
 from graphmode.checking.toolkit import (
     Answer,
     Case,
+    Dial,
+    Dialled,
     Evidence,
     Exercise,
     Failed,
     RunnableGraph,
     Tensor,
     expect_close,
+    expect_reference,
     gradients,
     is_close,
+    jittered,
+    note_flaw,
     placeholder_like,
     require_parts,
     require_tensor,
@@ -32,6 +37,16 @@ TABLE = [[1.0, -2.0], [-3.0, -0.5], [2.5, 4.0], [-1.5, -6.0], [0.5, 3.0]]
 BAGS = [[2, 0, 2, -1], [-1] * 4, [-1, 3, -1, 1], [4, -1, -1, -1], [-1] * 4, [-1] * 4]
 NO_IDS = [[-1], [-1]]
 _BAGS_LABEL = "the bags [2, 0, 2], [], [3, 1], [4], [], [], and then a batch of empty bags"
+_PARTS = {
+    "values": "your array of values",
+    "indices": "your array of indices",
+    "dense_shape": "your dense shape",
+}
+
+
+def _shuffled(case: Case, chance: np.random.Generator) -> list[np.ndarray]:
+    """The first batch, with its rows in another order."""
+    return [chance.permutation(case.batches[0])]
 
 
 class SparseFromPadded(Exercise):
@@ -39,6 +54,10 @@ class SparseFromPadded(Exercise):
 
     def cases(self) -> list[Case]:
         return [Case(_BAGS_LABEL, batches=[BAGS, NO_IDS])]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        rise = chance.integers(1, 1000)
+        return {"batches": [padded + rise * (padded > 0) for padded in _shuffled(case, chance)]}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         padded = tf.placeholder(tf.int64, [None, None], "padded")
@@ -53,23 +72,21 @@ class SparseFromPadded(Exercise):
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         for padded in map(np.array, case.batches):
-            got, expected = graph.run("result", padded=padded), _sparse(padded, padded >= 0)
-            indices, ids = expected["indices"], expected["values"]
-            if ids.size and is_close(got["indices"], np.stack([indices[:, 0], ids], axis=1)):
+            got, ids = graph.run("result", padded=padded), padded[padded >= 0]
+            if ids.size and is_close(got["indices"], np.c_[np.nonzero(padded >= 0)[0], ids]):
                 raise Failed("ids_as_columns")
-            unless: dict[str, Any] = {
-                "zero_id_lost": (padded[padded > 0], padded[padded != 0]),
-                "padding_kept": padded.ravel(),
-            }
-            expect_close(got["values"], ids, "your array of values", unless=unless, rtol=0)
-            packed = np.argwhere(np.sort(padded >= 0)[:, ::-1])
-            expect_close(
-                got["indices"], indices, "your array of indices", unless={"slots_packed": packed}
-            )
-            unless = {"shape_from_entries": indices.max(axis=0, initial=-1) + 1}
-            expect_close(got["dense_shape"], padded.shape, "your dense shape", unless=unless)
+            parts = {what: got[part] for part, what in _PARTS.items()}
+            expect_reference(parts, partial(self._reference, padded=padded), rtol=0)
             if got["values"].dtype.kind != "i":
                 raise Failed("your values are not integers")
+
+    def _reference(self, dial: Dial, padded: np.ndarray) -> dict[str, Any]:
+        kept = dial(padded >= 0, zero_id_lost=(padded > 0, padded != 0), padding_kept=padded >= -1)
+        indices = np.argwhere(dial(kept, slots_packed=np.sort(kept)[:, ::-1]))
+        tight = indices.max(axis=0, initial=-1) + 1
+        shape = [*padded.shape]
+        shape = dial(shape, shape_from_entries=tight, slots_packed=(shape, [shape[0], tight[1]]))
+        return dict(zip(_PARTS.values(), (padded[kept], indices, shape), strict=True))
 
 
 def _sparse(dense: np.ndarray, present: np.ndarray) -> dict[str, Any]:
@@ -86,118 +103,123 @@ def _sparse_input(dtype: Any, name: str) -> Tensor:
 
 
 Pooling = Callable[[np.ndarray], Any]
+"""From the ids of a bag that is not empty to its vector."""
 
 
-def _pooled(table: Any, bags: Sequence[Any], pool: Pooling) -> np.ndarray:
-    table = np.asarray(table, float)
-    return np.array([pool(table[bag]) if len(bag) else np.zeros_like(table[0]) for bag in bags])
+def _pooled(dial: Dial, padded: np.ndarray, pool: Pooling, dim: int) -> np.ndarray:
+    rows = np.zeros((len(padded), dim))
+    for index, slots in enumerate(padded):
+        bag = slots[slots >= 0]
+        bag = dial(
+            bag,
+            columns_as_ids=np.flatnonzero(slots >= 0),
+            repeats_counted_once=np.unique(bag),
+            padding_looked_up=slots.clip(0),
+            empty_row_as_id_zero=bag if bag.size else np.array([0]),
+        )
+        rows[index] = pool(bag) if bag.size else 0
+    return _placed(dial, rows, (padded >= 0).any(axis=1))
 
 
-def _bags(padded: np.ndarray) -> list[np.ndarray]:
-    return [row[row >= 0] for row in padded]
-
-
-def _expect_rows(
-    result: Any,
-    expected: np.ndarray,
-    occupied: Any,
-    unless: Mapping[str, Any],
-    what: str = "your result",
-) -> None:
-    """Compare, and name what became of the empty rows if the others are right."""
-    result = np.asarray(result)
-    if result.shape == expected.shape and is_close(result[occupied], expected[occupied]):
-        for mistake, symptom in (
-            ("empty_row_nan", np.isnan),
-            ("lowest_float", lambda x: abs(x) > 1e37),
-        ):
-            if symptom(result[~occupied].astype(float)).any():
-                raise Failed(mistake, say("got {}", result[~occupied][0]))
+def _placed(dial: Dial, rows: np.ndarray, occupied: np.ndarray) -> np.ndarray:
     end = np.flatnonzero(occupied).max(initial=-1) + 1
-    if result.shape == expected[:end].shape != expected.shape:
-        # Wrong values are the better clue when the rows are missing as well.
-        for mistake, values in unless.items():
-            candidates = values if isinstance(values, tuple) else (values,)
-            if not is_close(result, expected[:end]) and any(
-                is_close(result, value[:end]) for value in candidates
-            ):
-                raise Failed(mistake)
-        raise Failed("trailing_rows_dropped", say("expected {} rows, got {}", len(expected), end))
-    moved = {
-        "empty_rows_skipped": expected[occupied],
-        "padded_in_front": np.roll(expected, -end, 0),
-    }
-    expect_close(result, expected, what, unless={**unless, **moved})
+    return dial(
+        rows,
+        trailing_rows_dropped=rows[:end],
+        empty_rows_skipped=rows[occupied],
+        padded_in_front=np.roll(rows, -end, 0),
+    )
 
 
-def _expect_pooling(
-    result: Any,
-    table: Any,
-    padded: np.ndarray,
-    pool: Pooling,
-    unless: Mapping[str, Any],
-    what: str = "your result",
-) -> None:
-    bags = _bags(padded)
-    columns = [np.flatnonzero(row >= 0) % len(table) for row in padded]
-    shared = {
-        "columns_as_ids": _pooled(table, columns, pool),
-        "repeats_counted_once": _pooled(table, [np.unique(bag) for bag in bags], pool),
-        "empty_row_as_id_zero": _pooled(table, [bag if len(bag) else [0] for bag in bags], pool),
-    }
-    occupied = (padded >= 0).any(axis=1)
-    _expect_rows(result, _pooled(table, bags, pool), occupied, {**unless, **shared}, what)
+def _emptied(result: Any, occupied: np.ndarray) -> Any:
+    """Names what an empty row wrongly holds, and puts zeros there, to judge the rest."""
+    if np.ndim(result) != 2 or len(result) != len(occupied) or result.dtype.kind != "f":
+        return result
+    empty, result = ~occupied[:, None], result.copy()
+    for mistake, seen in (
+        ("empty_row_nan", np.isnan(result)),
+        ("lowest_float", abs(result) > 1e37),
+    ):
+        if (seen & empty).any():
+            note_flaw(mistake, say("got {}", result[~occupied][0]))
+            result[seen & empty] = 0
+    return result
+
+
+class _Pooling(Exercise):
+    """Its `reference` gives a result for each noun phrase in `parts`, as its probe's `outputs`."""
+
+    fed = ("table",)
+    parts: Sequence[str] = ("your result",)
+    reference: Callable[..., Sequence[np.ndarray]]
+
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        return {**super().fresh(case, chance), "batches": _shuffled(case, chance)}
+
+    def run(self, graph: RunnableGraph, item: str, case: Case, padded: Any, **feeds: Any) -> Any:
+        padded = np.array(padded)
+        return graph.run(item, table=case.table, ids=_sparse(padded, padded >= 0), **feeds)
+
+    def expect_batches(self, graph: RunnableGraph, case: Case, **feeds: Any) -> None:
+        def reference(dial: Dial, padded: np.ndarray) -> dict[str, Any]:
+            results = self.reference(dial, case, np.array(case.table), padded, **feeds)
+            return dict(zip(self.parts, results, strict=True))
+
+        for padded in map(np.array, case.batches):
+            results = zip(
+                self.parts, self.run(graph, "outputs", case, padded, **feeds), strict=True
+            )
+            seen = {what: _emptied(result, (padded >= 0).any(axis=1)) for what, result in results}
+            expect_reference(seen, partial(reference, padded=padded), atol=1e-4)
+
+
+def _expect_slope(slope: Any, function: Callable[[np.ndarray], Any], at: Any, what: str) -> None:
+    right = numeric_gradient(function, at, step=1e-6)
+    expect_close(slope, right, what, unless={"no_gradient": 0 * right}, rtol=1e-3, atol=1e-3)
 
 
 _POWERS = {"sum": 0.0, "mean": 1.0, "sqrtn": 0.5}
 
 
-def _combined(vectors: np.ndarray, power: float) -> np.ndarray:
-    return vectors.sum(axis=0) / len(vectors) ** power
-
-
-class EmbedBags(Exercise):
+class EmbedBags(_Pooling):
     points = 3
 
     def cases(self) -> list[Case]:
+        shared = {"table": TABLE, "batches": [BAGS, NO_IDS]}
         return [
-            Case(
-                say("{} on {}", name, _BAGS_LABEL),
-                table=TABLE,
-                batches=[BAGS, NO_IDS],
-                combiner=name,
-            )
-            for name in _POWERS
+            Case(say("{} on {}", name, _BAGS_LABEL), combiner=name, gradient=power == 1, **shared)
+            for name, power in _POWERS.items()
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         table, ids = placeholder_like(case.table, "table"), _sparse_input(tf.int64, "ids")
         output = require_tensor(answer(table, ids, case.combiner))
-        return Evidence(table=table, ids=ids, output=output, slope=gradients(output, [table])[0])
+        slopes = gradients(output, [table]) if case.inputs_by_name.get("gradient", True) else []
+        return Evidence(table=table, ids=ids, outputs=[output], slopes=slopes)
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        table, power = np.array(case.table), _POWERS[case.combiner]
-        pool = partial(_combined, power=power)
-        for padded in map(np.array, case.batches):
-            bags = _bags(padded)
-            pooled = {p: _pooled(table, bags, partial(_combined, power=p)) for p in (0, 0.5, 1)}
-            unless = {
-                "combiner_ignored": tuple(pooled[p] for p in _POWERS.values() if p != power),
-                "divided_by_width": pooled[0] / padded.shape[1] ** power,
-                "padding_looked_up": _pooled(table, list(padded.clip(0)), pool),
-            }
-            result = graph.run("output", table=table, ids=_sparse(padded, padded >= 0))
-            _expect_pooling(result, table, padded, pool, unless)
-        padded = np.array(case.batches[0])
-        expect_close(
-            graph.run("slope", table=table, ids=_sparse(padded, padded >= 0)),
-            numeric_gradient(lambda t: _pooled(t, _bags(padded), pool), table, step=1e-6),
-            "the gradient for the table",
-        )
+        self.expect_batches(graph, case)
+        if graph["slopes"]:
+            padded = np.array(case.batches[0])
+            _expect_slope(
+                self.run(graph, "slopes", case, padded)[0],
+                lambda table: self.reference(Dial(), case, table, padded)[0],
+                case.table,
+                "the gradient for the table",
+            )
+
+    def reference(self, dial: Dial, case: Case, table: Any, padded: Any) -> Any:
+        power = _POWERS[case.combiner]
+        power = dial(power, combiner_ignored=(*_POWERS.values(), np.ceil(power), np.floor(power)))
+
+        def pool(bag: np.ndarray) -> Any:
+            return table[bag].sum(axis=0) / dial(len(bag), divided_by_width=len(padded.T)) ** power
+
+        return [_pooled(dial, padded, pool, table.shape[1])]
 
 
-class BagExtremes(Exercise):
-    points = 2
+class BagExtremes(_Pooling):
+    points, parts = 2, ("your maximum", "your minimum")
 
     def cases(self) -> list[Case]:
         full = [[0, 1, -1], [4, 3, -1], [0, -1, -1], [0, 0, 2]]
@@ -207,36 +229,22 @@ class BagExtremes(Exercise):
     def probe(self, answer: Answer, case: Case) -> Evidence:
         table, ids = placeholder_like(case.table, "table"), _sparse_input(tf.int64, "ids")
         parts = require_parts(answer(table, ids), "largest", "smallest")
-        return Evidence(table=table, ids=ids, pair=[require_tensor(p, "a part") for p in parts])
+        return Evidence(table=table, ids=ids, outputs=[require_tensor(p, "a part") for p in parts])
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        table = np.array(case.table)
-        for padded in map(np.array, case.batches):
-            bags = _bags(padded)
-            pair = graph.run("pair", table=table, ids=_sparse(padded, padded >= 0))
-            sides: Any = ((np.max, np.min, "your maximum"), (np.min, np.max, "your minimum"))
-            for result, (extreme, other, what) in zip(pair, sides, strict=True):
-                by_id = [[extreme(bag)] if len(bag) else [] for bag in bags]
-                expected = _pooled(table, bags, partial(extreme, axis=0))
-                unless = {
-                    "taken_for_empty": (
-                        expected * [[bag.any()] for bag in bags],
-                        expected * (_pooled(table, bags, partial(np.sum, axis=0)) != 0),
-                    ),
-                    "zero_competes": _pooled(table, bags, partial(extreme, axis=0, initial=0)),
-                    "extremes_swapped": _pooled(table, bags, partial(other, axis=0)),
-                    "extreme_id": _pooled(table, by_id, partial(extreme, axis=0)),
-                }
-                _expect_pooling(result, table, padded, partial(extreme, axis=0), unless, what)
+        self.expect_batches(graph, case)
+
+    def reference(self, dial: Dial, case: Case, table: Any, padded: Any) -> Any:
+        def pool(extreme: Any, bag: np.ndarray) -> Any:
+            vectors = table[dial(bag, extreme_id=[extreme(bag)])]
+            found = dial(extreme(vectors, 0), zero_competes=extreme(vectors, 0, initial=0))
+            return found * dial(1, taken_for_empty=(bag.any(), vectors.sum(axis=0) != 0))
+
+        extremes = dial([np.max, np.min], extremes_swapped=[np.min, np.max])
+        return [_pooled(dial, padded, partial(pool, one), table.shape[1]) for one in extremes]
 
 
-def _attended(vectors: np.ndarray, query: Any, over: Any = None) -> np.ndarray:
-    """`over` has the vectors whose scores make the denominator, if they are not the bag's own."""
-    total = np.logaddexp.reduce((vectors if over is None else over) @ query)
-    return np.exp(vectors @ query - total) @ vectors
-
-
-class AttendToBags(Exercise):
+class AttendToBags(_Pooling):
     points = 2
 
     def cases(self) -> list[Case]:
@@ -244,74 +252,67 @@ class AttendToBags(Exercise):
         label = say("{}, with the queries {} and {}", _BAGS_LABEL, queries[0], queries[1])
         return [Case(label, table=TABLE, batches=[BAGS, NO_IDS], queries=queries)]
 
+    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+        """Without the large query, whose scores could nearly tie and so magnify rounding."""
+        return {**super().fresh(case, chance), "queries": [jittered(case.queries[0], chance)]}
+
     def probe(self, answer: Answer, case: Case) -> Evidence:
         table, ids = placeholder_like(case.table, "table"), _sparse_input(tf.int64, "ids")
         query = placeholder_like(case.queries[0], "query")
         output = require_tensor(answer(table, ids, query))
-        (slope,) = gradients(output, [query])
-        return Evidence(table=table, ids=ids, query=query, output=output, slope=slope)
+        slopes = gradients(output, [query]) if case.inputs_by_name.get("gradient", True) else []
+        return Evidence(table=table, ids=ids, query=query, outputs=[output], slopes=slopes)
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
-        table, (query, large) = np.array(case.table), np.array(case.queries)
-        pool = partial(_attended, query=query)
-        for padded in map(np.array, case.batches):
-            bags, ids = _bags(padded), _sparse(padded, padded >= 0)
-            unless = {
-                "softmax_over_batch": _pooled(
-                    table, bags, partial(pool, over=table[ids["values"]])
-                ),
-                "not_normalised": (
-                    _pooled(table, bags, lambda v: np.exp(v @ query) @ v),
-                    _pooled(table, bags, lambda v: np.exp(v @ query - max(v @ query)) @ v),
-                ),
-                "averaged_twice": _pooled(table, bags, lambda v: pool(v) / len(v)),
-            }
-            result = graph.run("output", table=table, ids=ids, query=query)
-            _expect_pooling(result, table, padded, pool, unless)
+        (query, *large), padded = np.array(case.queries), np.array(case.batches[0])
+        self.expect_batches(graph, case, query=query)
+        right = partial(self.reference, Dial(), case, np.array(case.table), padded)
+        for one in large:
+            (result,) = self.run(graph, "outputs", case, padded, query=one)
+            if not is_close(_emptied(result, (padded >= 0).any(axis=1)), right(one)[0], atol=1e-3):
+                raise Failed("exp_out_of_range")
+        if graph["slopes"]:
+            (slope,) = self.run(graph, "slopes", case, padded, query=query)
+            _expect_slope(slope, lambda at: right(at)[0], query, "the gradient for the query")
 
-        padded = np.array(case.batches[0])
-        bags, ids = _bags(padded), _sparse(padded, padded >= 0)
-        result = graph.run("output", table=table, ids=ids, query=large)
-        if not is_close(result, _pooled(table, bags, partial(_attended, query=large)), atol=1e-3):
-            raise Failed("exp_out_of_range")
-        expect_close(
-            graph.run("slope", table=table, ids=ids, query=query),
-            numeric_gradient(
-                lambda q: _pooled(table, bags, partial(_attended, query=q)), query, step=1e-6
-            ),
-            "the gradient for the query",
-            atol=1e-4,
-        )
+    def reference(self, dial: Dial, case: Case, table: Any, padded: Any, query: Any) -> Any:
+        scores = table @ query
+
+        def pool(bag: np.ndarray) -> Any:
+            total = np.logaddexp.reduce(scores[dial(bag, softmax_over_batch=padded[padded >= 0])])
+            shares = np.exp(scores[bag] - dial(total, not_normalised=(0, scores[bag].max())))
+            return shares @ table[bag] / dial(1, averaged_twice=len(bag))
+
+        return [_pooled(dial, padded, pool, table.shape[1])]
 
 
-class WeightedBags(Exercise):
-    points = 2
+class WeightedBags(Dialled):
+    points, fed, batched = 2, ("table", "counts"), ("counts",)
 
     def cases(self) -> list[Case]:
-        counts = [[2, 0, 0, 1, 0], [0] * 5, [0, 0.25, 0, 0, 0.5], [0, 0, 3, 0, 0], [0] * 5]
-        label = "five rows: {0: 2, 3: 1}, {}, {1: 0.25, 4: 0.5}, {2: 3} and {}"
+        counts = [[2, 0, 0, 1, 0], [0] * 5, [0, 0.25, 0, 0, 0.4], [0, 0, 3, 0, 0], [0] * 5]
+        label = "five rows: {0: 2, 3: 1}, {}, {1: 0.25, 4: 0.4}, {2: 3} and {}"
         return [Case(label, table=TABLE, counts=counts)]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         table, counts = placeholder_like(case.table, "table"), _sparse_input(tf.float32, "counts")
         return Evidence(table=table, counts=counts, output=require_tensor(answer(table, counts)))
 
-    def judge(self, graph: RunnableGraph, case: Case) -> None:
-        table, counts = np.array(case.table), np.array(case.counts, float)
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        counts = np.array(case.counts, float)
+        result = graph.run("output", table=case.table, counts=_sparse(counts, counts > 0))
+        return _emptied(result, counts.any(axis=1))
+
+    def reference(self, dial: Dial, table: Any, counts: Any) -> Any:
         present = counts > 0
-        sums, totals = counts @ table, counts.sum(axis=1, keepdims=True)
-        sizes = present.sum(axis=1, keepdims=True).clip(1)
-        as_ids = counts.astype(int) % len(table)
-        misread = [ids[used] for ids, used in zip(as_ids, present, strict=True)]
-        unless = {
-            "weights_as_ids": (
-                _pooled(table, misread, partial(np.mean, axis=0)),
-                np.nan_to_num(np.einsum("nv,nvd->nd", counts, table[as_ids]) / totals),
-            ),
-            "weights_ignored": present @ table / sizes,
-            "divided_by_count": sums / sizes,
-            "not_normalised": sums,
-            "small_totals_raised": sums / totals.clip(1),
-        }
-        result = graph.run("output", table=table, counts=_sparse(counts, present))
-        _expect_rows(result, np.nan_to_num(sums / totals), present.any(axis=1), unless)
+        ids = dial(np.indices(counts.shape)[1], weights_as_ids=counts.astype(int))
+        weights = dial(counts, weights_ignored=present, weights_as_ids=(present, counts))
+        totals = weights.sum(axis=1, keepdims=True)
+        totals = dial(
+            np.where(totals, totals, 1),
+            divided_by_count=present.sum(axis=1, keepdims=True).clip(1),
+            not_normalised=1,
+            small_totals_raised=totals.clip(1),
+        )
+        sums = np.einsum("nv,nvd->nd", weights, table[ids])
+        return _placed(dial, sums / totals, present.any(axis=1))
