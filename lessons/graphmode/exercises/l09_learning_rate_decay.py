@@ -43,7 +43,7 @@ def _scalar_rate(value: Any) -> Any:
 
 def _by_step(steps: list[int], rates: Any) -> dict[str, Any]:
     """In float32, so that a rate overflows alike in an answer and in the reference."""
-    pairs = zip(steps, np.float32(rates), strict=True)
+    pairs = zip(steps, np.array(rates, np.float32), strict=True)
     return {say("your rate at step {}", step): rate for step, rate in pairs}
 
 

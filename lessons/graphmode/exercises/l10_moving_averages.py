@@ -227,7 +227,8 @@ class TrainWithAverage(Dialled):
 
     def reference(self, dial: Dial, x: Any, start: Any, rate: float, decay: float) -> Any:
         weights = shadows = np.array(start[:2], float)
-        decay, expected = dial(decay, decay_swapped=1 - decay), {}
+        decay = dial(decay, decay_swapped=1 - decay)
+        expected: dict[str, Any] = {}
         for count, inputs in enumerate(x, 1):
             errors = inputs * weights[0] + weights[1] + 2
             stepped = weights - rate * np.array([inputs * errors, errors])

@@ -1,7 +1,8 @@
 """Checks for lesson 12: values and gradients, on gentle logits and on extreme ones."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -38,7 +39,8 @@ def _changed(case: Case, **inputs: Any) -> Case:
 
 
 class _OnLogits(Formula):
-    fed = batched = ("logits", "labels")
+    fed: ClassVar[Sequence[str]] = ("logits", "labels")
+    batched: ClassVar[Sequence[str]] = fed
 
     def batches(self, case: Case) -> Iterator[Case]:
         """A case may give `sizes`, to be tried on its first so many rows."""
@@ -61,6 +63,10 @@ class _Stable(_OnLogits):
             if case.inputs_by_name.get("extremes", True):
                 self._expect_stable(graph, batch)
 
+    def _right(self, case: Case, dial: Dial) -> Any:
+        """With no dial turned: what a slip gives in float64 says little of it in float32."""
+        return self.predict(Dial(), case)
+
     def _expect_stable(self, graph: RunnableGraph, case: Case) -> None:
         rows = np.resize([990.0, -990.0, 0.0], (len(case.logits), 1))
         stretched = case.logits / np.abs(case.logits).max() * 1000
@@ -71,10 +77,10 @@ class _Stable(_OnLogits):
             (-stretched, self.far_apart, "logits stretched to ±1000 and negated"),
         ):
             harsh = _changed(case, logits=logits)
-            seen, right = self.measure(graph, harsh), self.predict(Dial(), harsh)
+            seen = self.measure(graph, harsh)
             try:
                 # Near 1,000, float32 numbers lie 6e-5 apart.
-                expect_reference(seen, lambda _, right=right: right, atol=2e-3 if broken else 1e-4)
+                expect_reference(seen, partial(self._right, harsh), atol=2e-3 if broken else 1e-4)
             except Mismatch as failure:
                 finite = failure.values and np.isfinite(failure.values[0]).all()
                 why = "gradient_cut" if not broken else "clipped" if finite else broken

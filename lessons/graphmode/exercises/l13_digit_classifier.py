@@ -178,7 +178,8 @@ class DigitLogits(_Seeded):
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
         _expect_parameters(graph)
         graph.assign(dict(zip(PARAMETERS, _random_parameters(case.seed), strict=True)))
-        images, seen = _pixels(case), {}
+        images = _pixels(case)
+        seen: dict[str, Any] = {}
         for count, (logits, *terms) in enumerate(
             graph.run("calls", images=[images, images / 2]), 1
         ):
@@ -188,8 +189,7 @@ class DigitLogits(_Seeded):
     def reference(self, dial: Dial, case: Case, scale: float) -> Any:
         parameters, images = _random_parameters(case.seed), _pixels(case)
         squares = np.array([np.square(values).sum() for values in parameters])
-        parts = ([], [0], [2])
-        paying = dial([0, 2], penalty_missing=parts, biases_penalised=[0, 1, 2, 3])
+        paying = dial([0, 2], penalty_missing=([], [0], [2]), biases_penalised=[0, 1, 2, 3])
         penalty = dial(scale, scale_unused=1) * dial(0.5, missing_half=1) * squares[paying].sum()
         first = _after_call(1, _logits(dial, parameters, images), penalty)
         penalty = penalty * dial(1, penalty_repeated=2)

@@ -121,7 +121,7 @@ def _pooled(dial: Dial, padded: np.ndarray, pool: Pooling, dim: int) -> np.ndarr
     return _placed(dial, rows, (padded >= 0).any(axis=1))
 
 
-def _placed(dial: Dial, rows: np.ndarray, occupied: np.ndarray) -> np.ndarray:
+def _placed(dial: Dial, rows: np.ndarray, occupied: Any) -> np.ndarray:
     end = np.flatnonzero(occupied).max(initial=-1) + 1
     return dial(
         rows,
@@ -131,7 +131,7 @@ def _placed(dial: Dial, rows: np.ndarray, occupied: np.ndarray) -> np.ndarray:
     )
 
 
-def _emptied(result: Any, occupied: np.ndarray) -> Any:
+def _emptied(result: Any, occupied: Any) -> Any:
     """Names what an empty row wrongly holds, and puts zeros there, to judge the rest."""
     if np.ndim(result) != 2 or len(result) != len(occupied) or result.dtype.kind != "f":
         return result
