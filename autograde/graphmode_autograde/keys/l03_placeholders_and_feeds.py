@@ -182,6 +182,12 @@ def evaluated(sess: Any, x: Tensor, output: Tensor, data: Any, batch_size: int) 
     return np.vstack([output.eval({x: data[i : i + batch_size]}) for i in starts])
 
 
+@predict_in_batches.wrong("joined_sideways")
+def stacked_as_columns(sess: Any, x: Tensor, output: Tensor, data: Any, batch_size: int) -> Any:
+    starts = range(0, len(data), batch_size)
+    return np.hstack([sess.run(output, {x: data[i : i + batch_size]}) for i in starts])
+
+
 with_ones_column = Key("with_ones_column")
 
 
@@ -254,6 +260,16 @@ def padded_behind(x: Tensor) -> Tensor:
 @with_ones_column.wrong("concat_without_list")
 def two_arguments(x: Tensor) -> Tensor:
     return tf.concat(tf.ones([tf.shape(x)[0], 1]), x, axis=1)
+
+
+@with_ones_column.wrong("ones_not_float32")
+def filled_with_an_integer(x: Tensor) -> Tensor:
+    return tf.concat([tf.fill([tf.shape(x)[0], 1], 1), x], axis=1)
+
+
+@with_ones_column.wrong("ones_as_row")
+def sizes_swapped(x: Tensor) -> Tensor:
+    return tf.concat([tf.ones([1, tf.shape(x)[0]]), x], axis=1)
 
 
 output_without_feature = Key("output_without_feature")

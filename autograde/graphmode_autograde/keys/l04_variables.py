@@ -82,6 +82,12 @@ def one_bias(inputs: int, units: int, stddev: float) -> Any:
     return tf.Variable(tf.truncated_normal([inputs, units], stddev=stddev)), tf.Variable(0.1)
 
 
+@layer_variables.wrong("uniform_start")
+def uniform_weights(inputs: int, units: int, stddev: float) -> Any:
+    weights = tf.Variable(tf.random_uniform([inputs, units], -stddev, stddev))
+    return weights, tf.Variable([0.1] * units)
+
+
 scaled_twin = Key("scaled_twin")
 
 
@@ -249,6 +255,12 @@ def count_assigned(x: Tensor) -> Any:
 def size_from_the_shape(x: Tensor) -> Any:
     total, count = tf.Variable(0.0), tf.Variable(0.0)
     return total / count, [total.assign_add(tf.reduce_sum(x)), count.assign_add(x.shape[0])]
+
+
+@streaming_mean.wrong("batch_not_reduced")
+def batch_added_whole(x: Tensor) -> Any:
+    total, count = tf.Variable(0.0), tf.Variable(0.0)
+    return total / count, [total.assign_add(x), count.assign_add(1.0)]
 
 
 variable_history = Key("variable_history")

@@ -108,12 +108,12 @@ class PredictInBatches(Dialled):
 
     def reference(self, dial: Dial, data: Any, weights: Any, batch_size: int) -> Any:
         full, due = len(data) // batch_size, -(-len(data) // batch_size)
-        numbers = np.arange(dial(due, last_batch_dropped=full, empty_batch=full + 1))
+        numbers = np.arange(dial(due, last_batch_dropped=(full, due - 1), empty_batch=full + 1))
         starts = dial(numbers * batch_size, batch_number_as_row=numbers)
         batches = dial(
             [data[start:][:batch_size] for start in starts],
             slice_ends_at_size=[data[start:batch_size] for start in starts],
-            all_at_once=[data],
+            all_at_once=([data], [data] * len(starts)),
             batches_evened_out=tuple(np.array_split(data, n) for n in (due, full or 1, batch_size)),
         )
         fed = dial(batches, one_batch_only=(batches[:1], batches))

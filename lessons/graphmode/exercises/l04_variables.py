@@ -56,7 +56,7 @@ class LayerVariables(Exercise):
     points = 1
 
     def cases(self) -> list[Case]:
-        return [Case("200 inputs, 100 units and stddev 0.1", inputs=200, units=100, stddev=0.1)]
+        return [Case("200 inputs, 100 units and stddev 0.3", inputs=200, units=100, stddev=0.3)]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         made = answer(case.inputs, case.units, case.stddev)
@@ -93,6 +93,7 @@ class LayerVariables(Exercise):
         seen = {
             "not_truncated": np.abs(weights - mean).max() > 3 * spread > 1e-6,
             "tails_clipped": 0.02 < np.isclose(np.abs(weights), 2 * stddev).mean() < 0.1,
+            "uniform_start": spread > 1e-6 and abs(np.ptp(weights) / spread - 12**0.5) < 0.1,
             "stddev_ignored": abs(stddev - 1) > 0.3 and 0.83 < spread < 1.05,
         }
         if not any(seen.values()):
