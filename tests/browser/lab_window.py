@@ -96,6 +96,10 @@ def _server(folder, environment):
         name: str(folder / name.lower())
         for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     }
+    # On a busy machine an autosave overlaps the test's own, and JupyterLab asks which to keep.
+    settings = folder / "jupyter_config_dir/lab/user-settings/@jupyterlab/docmanager-extension"
+    settings.mkdir(parents=True, exist_ok=True)
+    (settings / "plugin.jupyterlab-settings").write_text('{"autosave": false}')
     # Port 0 lets the system choose a free one.
     options = ["--", "--no-browser", "--port=0"]
     log = folder / "lab.log"

@@ -45,6 +45,8 @@ def work_survives_an_update_with_its_score(lab, course):
         lab.open(FIRST)
         return cells
 
+    lab.menu("File", "Close All Tabs")
+    expect(lab.notebook).to_have_count(0)
     setup = update("First text.")[1].source
     lab.write("graphmode.start", f"{setup}\nimport math")
     lab.write("freezing", DEMONSTRATION + HELPER.format(1.8))

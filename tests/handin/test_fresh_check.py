@@ -75,6 +75,15 @@ def test_the_work_is_in_before_the_check_starts(course, graphmode, monkeypatch, 
     assert result.out.index("Handed in") < result.out.index(words)
 
 
+def test_an_endless_loop_costs_only_its_own_answer(course, graphmode):
+    course.save("def double(x):\n    while True:\n        pass")
+    course.save(SQUARE, "square-answer")
+    course.add("from graphmode.base import time_limit\ntime_limit.SECONDS = 1")
+    shown = graphmode("submit", LESSON).out
+    assert "3 of 5 points" in shown
+    assert "ran out of time: line" in shown
+
+
 def test_a_cell_that_ends_the_process_leaves_the_results_above_it(course, graphmode):
     course.save(DOUBLE)
     course.save(SQUARE, "square-answer")

@@ -45,7 +45,7 @@ def merge_notebooks(old: Document | None, new: Document, mine: Document) -> Merg
     `old` is None where it is not known. Whatever differs from `new` then counts as written.
     """
     merge = _Merge(old["cells"] if old else None, new["cells"], mine["cells"])
-    theirs, ours = new.get("metadata", {}), mine.get("metadata", {})
+    theirs, ours = new.get("metadata") or {}, mine.get("metadata") or {}
     base = (old or {}).get("metadata") or {name: ours[name] for name in ours if name in theirs}
     cells = _with_ids(merge.cells(), new.get("nbformat_minor", 5) >= 5)
     notebook = {**new, "metadata": _merged_fields(base, theirs, ours), "cells": cells}
