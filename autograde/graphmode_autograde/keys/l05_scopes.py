@@ -7,8 +7,12 @@ scoped_offset = Key("scoped_offset")
 
 
 @scoped_offset.hidden
-def other_scopes() -> list[Case]:
-    return [Case("no outer scope", x=random_floats(11, 3, 6), scope="centre", outer="")]
+def deeper_scopes() -> list[Case]:
+    x = random_floats(11, 3, 6)
+    return [
+        Case("a nested caller", x=x, scope="centre", outer="net/block"),
+        Case("no outer scope", x=x, scope="centre", outer=""),
+    ]
 
 
 @scoped_offset.right
