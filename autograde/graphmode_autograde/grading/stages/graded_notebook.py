@@ -70,7 +70,7 @@ def _cell(step: Step) -> dict[str, Any]:
         cell["source"] = _as_text_block(_cut(step.source))
     elif master and ours and _has_its_pictures(step.source, master.attachments):
         cell |= {"attachments": master.attachments} if master.attachments else {}
-    elif master or step.written:
+    else:
         # Formgrader lets HTML through, so it gets ours. Feedback is made from what was written.
         writing = Writing.of(step.source, step.attachments or (master and master.attachments))
         metadata[WRITTEN] = {"source": writing.text}

@@ -159,6 +159,8 @@ class GradingShell(InteractiveShell):
         return True
 
     def answer_every_prompt(self) -> None:
+        """Also watch `os.system`, which confinement makes fail without an error."""
+
         def answer(prompt: object = "", stream: object = None) -> str:
             self.prompts += 1
             if self.prompts > _MOST_PROMPTS:
@@ -166,7 +168,6 @@ class GradingShell(InteractiveShell):
             return ""
 
         def system(command: Any, run: Any = os.system) -> int:
-            # Confinement makes this call fail without raising.
             if status := run(command):
                 self.lacked = "access"
             return status
