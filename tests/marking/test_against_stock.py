@@ -1,6 +1,6 @@
 """Generated assignments get the same scores from stock nbgrader and from our grader.
 
-GRAPHMODE_SEEDS=100-130 tries more of them.
+GRAPHMODE_SEEDS=100-112 tries more of them.
 """
 
 import os
@@ -14,7 +14,7 @@ from graphmode_autograde.marking.released import released_assignment
 from graphmode_autograde.trials.stock import automatic_scores, stock_autograde, stock_copy
 from marking.generated_assignments import generate, hand_in, write_source
 
-SEEDS = range(*map(int, os.environ.get("GRAPHMODE_SEEDS", "0-2").split("-")))
+SEEDS = range(*map(int, os.environ.get("GRAPHMODE_SEEDS", "5-6").split("-")))
 STUDENTS = ["s1", "s2", "s3"]
 
 

@@ -75,6 +75,11 @@ def test_a_test_under_timeit_runs(score, answer, expected):
     assert score("%%timeit\nassert f() == 1", answer) == (expected, "")
 
 
+@pytest.mark.parametrize("above", [["7", "k = _"], ["%env K=7", "k = %env K\nk = int(k)"]])
+def test_a_cell_sees_what_it_would_in_a_kernel(score, above):
+    assert score("assert k == 7", above=above) == (2, "")
+
+
 @pytest.mark.parametrize(
     ("tally", "expected"),
     [("np.sum([False, False])", 0), ("np.mean([True, False])", 0.5), ("np.ones(2)", 2)],
@@ -279,3 +284,14 @@ def test_the_options_for_generating_are_followed(own_course):
     assignment = released_assignment(course, LESSON)
     test = assignment.cells[-1]
     assert ("31337" in test.released, "31337" in test.source, assignment.files) == (False, True, {})
+
+
+def test_a_cell_that_fails_while_autotests_are_made_is_named(own_course):
+    (own_course.root / "autotests.yml").write_text(
+        "python3: {templates: {}, dispatch: '', normalize: '', check: ''}"
+    )
+    test = cell("1 / 0\n### AUTOTEST 1", "t", grade=True, locked=True, points=1)
+    write_source(own_course, "hw", [test])
+    assert (
+        "one of its cells raises ZeroDivisionError" in teach(own_course.root, "release", "hw").err
+    )

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode, ValidationError
 from nbgrader import utils
 from nbgrader.api import Gradebook, MissingEntry
@@ -114,6 +115,9 @@ def draft(course: Course, lesson: str, staging: Path) -> Draft:
         cause = converter.failure or error.__context__ or _NOT_COPIED
         if converter.failure and isinstance(converter.failure.__context__, ValidationError):
             cause = converter.failure.__context__
+        elif isinstance(cause, CellExecutionError):
+            # nbgrader runs a notebook that has AUTOTEST lines, and builds this error unprintable.
+            cause = f"one of its cells raises {cause.ename}: {cause.evalue}"
         raise GraphmodeError(
             f"Nothing was released, because nbgrader cannot use {course.source_notebook(lesson)}: "
             f"{str(cause).strip().splitlines()[0].rstrip('.')}. Correct that and release again."
