@@ -21,10 +21,12 @@ from nbgrader.exchange.default import ExchangeFetchFeedback, ExchangeSubmit
 from graphmode.checking.verdict import Outcome, Verdict
 from graphmode_autograde import cli
 from graphmode_autograde.authoring.withheld import check_source
+from graphmode_autograde.course.dates import timestamp_text
 from graphmode_autograde.course.folder import CONFIG_FILE, Course
 from graphmode_autograde.course.intake import accept
 from graphmode_autograde.cycle.creation import create_course
 from graphmode_autograde.cycle.release import release
+from graphmode_autograde.files import SECRET_FILE
 from graphmode_autograde.gradebook.grades import grades
 from graphmode_autograde.gradebook.ledger import Ledger
 from graphmode_autograde.grading.result import Result
@@ -179,6 +181,15 @@ def submit(course, login, files, lesson=LESSON):
         (folder / name).write_text(text, encoding="utf-8")
     action.start()
     return Path(action.inbound_path, action.assignment_filename)
+
+
+def drop(course, login, lesson, at, files):
+    """An entry in the exchange as Submit would have made it `at` that time."""
+    when = timestamp_text(at)
+    folder = course.exchange / course.course_id / "inbound" / f"{login}+{lesson}+{when}"
+    folder.mkdir()
+    for name, text in {**files, "timestamp.txt": when, SECRET_FILE: folder.name}.items():
+        (folder / name).write_text(text, encoding="utf-8")
 
 
 def fetch_feedback(course, login, lesson=LESSON):

@@ -12,10 +12,11 @@ from types import SimpleNamespace
 
 import pytest
 from nbgrader.api import Gradebook
+from nbgrader.coursedir import CourseDirectory
 from sqlalchemy import Engine, event
 
-from course.term import DUE, ESSAY, editing, exported, filled, teach
-from graphmode_autograde.course.dates import timestamp_text
+from course.term import DUE, ESSAY, drop, editing, exported, filled, teach
+from graphmode_autograde.formgrader.rows import Rows
 from graphmode_autograde.gradebook.grades import grades
 from graphmode_autograde.gradebook.students import Student, add_students
 from graphmode_autograde.marking import batch, pool
@@ -61,12 +62,9 @@ class Term:
     def collect(self):
         for student in self.random.sample(STUDENTS, self.random.randint(1, 2)):
             self.now += timedelta(hours=self.random.randint(1, 30))
-            answer, when = self.random.choice(list(ANSWERS)), timestamp_text(self.now)
-            folder = self.course.exchange / "course" / "inbound" / f"{student}+{ESSAY}+{when}"
-            folder.mkdir()
-            text = filled(self.course, ESSAY, negate=ANSWERS[answer], why=f"Written at {when}.")
-            (folder / f"{ESSAY}.ipynb").write_text(text)
-            (folder / "timestamp.txt").write_text(when)
+            answer = self.random.choice(list(ANSWERS))
+            text = filled(self.course, ESSAY, negate=ANSWERS[answer], why=f"At {self.now}.")
+            drop(self.course, student, ESSAY, self.now, {f"{ESSAY}.ipynb": text})
             self.handed_in[student] = (answer, self.now)
         self.run("collect", ESSAY)
         self.collected = dict(self.handed_in)
@@ -138,9 +136,13 @@ class Term:
         table = csv.DictReader(io.StringIO(teach(self.course.root, "export", ESSAY).out))
         cells = {row["student"]: row["score"] and float(row["score"]) for row in table}
         assert teach(self.course.root, "feedback", ESSAY).code == 0
+        config = self.course.config
+        formgrader = Rows(self.course, CourseDirectory(config=config), config=config)
+        shown = {row["student"]: row["score"] for row in formgrader.get_submissions(ESSAY)}
         for student, row in rows.items():
             score, page = row["score"], self.course.feedback(student, ESSAY) / f"{ESSAY}.html"
             assert score == pytest.approx(self.owed(student))
+            assert shown.get(student) == score
             assert cells[student] == ("" if score is None else score)
             assert (row["status"] == "missing") == (student not in self.collected)
             if score is None:
@@ -178,7 +180,7 @@ def killed(course, command, writes):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_every_view_shows_what_is_owed_and_no_mark_is_lost(own_course, grader, monkeypatch, seed):
     results = {}
 

@@ -171,6 +171,16 @@ def test_neither_our_command_nor_formgraders_button_shows_what_is_hidden(own_cou
     assert not any(secret in by_button for secret in ("31337", "SECRET", "AssertionError"))
 
 
+def test_nbgraders_own_command_writes_no_page_for_work_that_awaits_grading(own_course):
+    put(own_course, "s1", filled(own_course))
+    record(own_course, result("s1"))
+    put(own_course, "s1", "changed", at=DUE + timedelta(hours=1))
+    config = own_course.config
+    outcome = NbGraderAPI(CourseDirectory(config=config), config=config).generate_feedback(LESSON)
+    assert f"run `graphmode-teach grade {LESSON}`" in outcome["log"]
+    assert not list(own_course.feedback("s1", LESSON).glob("*.html"))
+
+
 def test_full_marks_by_hand_replace_the_diagnosis(own_course):
     put(own_course, "s1")
     record(own_course, result("s1", replace(HALVED, expected="[4]", actual="[2]")))

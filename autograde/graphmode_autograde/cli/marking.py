@@ -100,7 +100,7 @@ def grade(
         say(f"{name}, {counted(count, 'submission')}: {doubt}.")
     if not (summary.graded or summary.unchanged or summary.attention or summary.faults):
         print("There are no submissions. Run `graphmode-teach collect` first.")
-    print_attention([each for each in grades(course, names) if student in (None, each.student)])
+    print_attention(grades(course, names, [student] if student else None))
     if summary.faults:
         for result in summary.faults:
             say(f"Not graded: {result.student}, {result.lesson}: {result.problem}")

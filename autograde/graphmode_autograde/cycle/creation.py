@@ -38,13 +38,13 @@ c.GraphmodeCourse.timezone = {timezone!r}
 {late}c.AssignLatePenalties.plugin_class = "graphmode_autograde.course.late.PerDayPenalty"
 {late}c.PerDayPenalty.percent = {percent:g}
 
-# Formgrader's Generate Feedback writes graphmode's page. nbgrader's own shows the hidden tests.
+# `nbgrader generate_feedback` writes graphmode's page. nbgrader's own shows the hidden tests.
 c.GenerateFeedback.exporter_class = "graphmode_autograde.reports.exporter.FeedbackExporter"
 
 # Seconds for one cell. nbgrader's 30 can end TensorFlow's import, which scores as a zero.
 c.Execute.timeout = 300
 
-# Formgrader's Autograde and `nbgrader autograde` use graphmode's grader.
+# Formgrader, `nbgrader collect` and `nbgrader autograde` go through graphmode.
 configure(c)
 
 # Your own settings go here, such as the grader's limits (c.GraphmodeLimits).

@@ -81,6 +81,8 @@ class Grade:
     """The exercises whose marking is all that the score waits for."""
     to_review: tuple[str, ...] = ()
     """The exercises whose work, points or automatic score changed under a manual mark."""
+    extended: bool = False
+    """Whether `due` is later than the class's."""
 
     @property
     def score(self) -> float | None:
@@ -91,16 +93,20 @@ class Grade:
         return bool(self.submitted_at and self.due and self.submitted_at > self.due)
 
 
-def grades(course: Course, lessons: Iterable[str] | None = None) -> list[Grade]:
+def grades(
+    course: Course, lessons: Iterable[str] | None = None, students: Collection[str] | None = None
+) -> list[Grade]:
     """One for each student and released lesson, by student and then lesson."""
     names = list(lessons or course.released())
     policy = LatePolicy(course)
     with tables.transaction(course.db_url) as connection:
-        roster = set(connection.scalars(select(tables.STUDENT.c.id)))
-        roster.update(*(course.submitters(lesson) for lesson in course.released()))
+        roster = set(students or ())
+        if students is None:
+            roster.update(connection.scalars(select(tables.STUDENT.c.id)))
+            roster.update(*(course.submitters(lesson) for lesson in course.released()))
         found = []
         for lesson in names:
-            sheet = Sheet(course, connection, lesson, policy)
+            sheet = Sheet(course, connection, lesson, policy, students)
             found += [sheet.grade(student) for student in roster]
     return sorted(found, key=lambda grade: (grade.student, grade.lesson))
 
@@ -160,7 +166,8 @@ class Sheet:
         extension = submission.extension if submission else None
         due = deadline(self.rubric.due, self.until.get(student), extension)
         max_score = round(sum(self.rubric.points.values(), 0.0), 6)
-        grade = Grade(student, self.lesson, Status.MISSING, max_score, due=due)
+        extended = due != self.rubric.due
+        grade = Grade(student, self.lesson, Status.MISSING, max_score, due=due, extended=extended)
         collected = folder.is_dir()
         if submission is None and not collected:
             return grade

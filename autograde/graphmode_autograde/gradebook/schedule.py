@@ -22,7 +22,8 @@ def set_due(course: Course, lessons: Sequence[str], due: datetime | None) -> Non
     with tables.transaction(course.db_url) as connection:
         chosen = tables.ASSIGNMENT.c.name.in_(lessons)
         connection.execute(tables.ASSIGNMENT.update().where(chosen).values(duedate=due))
-    settle(course, grades(course, lessons))
+    if released := set(lessons).intersection(course.released()):
+        settle(course, grades(course, released))
 
 
 def extend(course: Course, student: str, lesson: str, until: datetime) -> Grade:
@@ -59,7 +60,7 @@ def record_extensions(course: Course, lesson: str, until: Mapping[str, datetime]
             key = {"lesson": lesson, "student": student}
             connection.execute(tables.EXTENSION.delete().filter_by(**key))
             connection.execute(tables.EXTENSION.insert(), {**key, "until": moment})
-    standings = [each for each in grades(course, [lesson]) if each.student in until]
+    standings = grades(course, [lesson], until)
     settle(course, standings)
     return standings
 

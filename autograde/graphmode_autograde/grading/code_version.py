@@ -14,7 +14,8 @@ from graphmode_autograde.files import plain_files
 _BEARS_ON_NO_RESULT = {
     catalog.PACKAGE: {"cli.py", "lab", "data"},
     content.PACKAGE: {
-        *("cli", "trials", "authoring", "lms", "reports", "cycle", "gradebook", "course", "data")
+        *("cli", "trials", "authoring", "lms", "reports", "cycle", "gradebook", "course", "data"),
+        "formgrader",
     },
 }
 _LESSONS_OWN = re.compile(r"(?:^|/)l?(\d\d_\w+)\.\w+$")

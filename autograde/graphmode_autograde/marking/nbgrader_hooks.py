@@ -1,5 +1,6 @@
 """What a course's nbgrader_config.py changes in nbgrader."""
 
+import sys
 from pathlib import Path
 
 from traitlets.config import Config
@@ -9,8 +10,9 @@ from graphmode_autograde.course.materials import HELD_BACK
 
 
 def configure(config: Config) -> None:
-    """Send Formgrader's Autograde and `nbgrader autograde` through graphmode's grader."""
+    """Send Formgrader, `nbgrader collect` and `nbgrader autograde` through graphmode."""
     config.Autograde.exporter_class = "graphmode_autograde.marking.exporter.GradingExporter"
+    config.ExchangeFactory.setdefault("collect", "graphmode_autograde.formgrader.commands.Collect")
     # So that nbgrader's own commands do not copy it to release/ or feedback/ either.
     config.CourseDirectory.ignore.append(HELD_BACK)
     directory = config.CourseDirectory
@@ -19,3 +21,9 @@ def configure(config: Config) -> None:
         directory.setdefault("db_url", gradebook_url(Path(directory.root)))
     withheld = "graphmode_autograde.cycle.generation.WithholdCases"
     config.GenerateAssignment.preprocessors.insert(0, withheld)
+    # nbgrader has no setting for Formgrader's routes, but reads this file inside their server.
+    jupyter = sys.modules.get("jupyter_server.serverapp")
+    if jupyter and jupyter.ServerApp.initialized():
+        from graphmode_autograde.formgrader.handlers import mount
+
+        mount(jupyter.ServerApp.instance().web_app)

@@ -1,0 +1,1 @@
+from grading.conftest import grader  # noqa: F401
