@@ -66,7 +66,10 @@ def is_built(course: Course, lesson: str, pairs: Sequence[Pair]) -> bool:
 
 def require_built(course: Course, lesson: str) -> None:
     """Students must not get the check of an earlier solution, or a cell that has no check."""
-    cells = read_cells(course.source_notebook(lesson))
+    try:
+        cells = read_cells(course.source_notebook(lesson))
+    except GraphmodeError as error:
+        raise GraphmodeError(f"Nothing was released. {error}") from error
     waiting = any(layout.has_tag(cell, layout.EXERCISE_TAG) for cell in cells)
     if waiting or not is_built(course, lesson, pairs_in(cells)):
         raise GraphmodeError(
