@@ -96,8 +96,6 @@ def _drafted(course: Course, lessons: Sequence[str]) -> Iterator[tuple[list[Draf
         with tables.connect(course.db_url), Gradebook(course.db_url, course.course_id) as gradebook:
             for new in drafts:
                 refuse_changed_cells(gradebook, new)
-                # Running a lesson in source/ leaves the instructor's check results here.
-                shutil.rmtree(new.folder / ".graphmode", ignore_errors=True)
             yield drafts, gradebook
 
 
