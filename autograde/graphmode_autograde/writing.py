@@ -87,6 +87,8 @@ def _markdown() -> MarkdownIt:
     markdown.use(amsmath_plugin, renderer=lambda latex: _formula(latex, block=True))
     markdown.validateLink = _is_harmless  # type: ignore[method-assign]
     markdown.add_render_rule("image", _image)
+    # Without this class, Formgrader's style runs a row's cells together.
+    markdown.add_render_rule("table_open", lambda *_: '<table class="table">')
     return markdown
 
 

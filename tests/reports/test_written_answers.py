@@ -94,6 +94,11 @@ def test_nothing_in_it_runs_or_fetches(views, source):
         assert not view.find_next("script")
 
 
+def test_a_table_has_the_class_that_keeps_its_cells_apart_in_formgrader(views):
+    for view in views("|a|b|\n|-|-|\n|1|2|"):
+        assert [each.get_text() for each in view.select("table.table td")] == ["1", "2"]
+
+
 def test_the_instructors_own_picture_is_on_the_markers_page():
     task = cell("![](attachment:a.png)", "task", new_markdown_cell, locked=True)
     task.attachments = {"a.png": {"image/png": PNG}}
