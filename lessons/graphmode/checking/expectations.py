@@ -47,6 +47,8 @@ class Mismatch(Failed):
             return
         self.clause = how_they_differ([(got, wanted)], rtol)[0]
         super().__init__(say(self.clause, what), first_difference(got, expected, rtol, atol))
+        if wanted.dtype == bool and not wanted.ndim:
+            self.detail = ""
         if got.ndim or wanted.ndim:
             self.expected, self.actual = table(wanted), table(got)
 

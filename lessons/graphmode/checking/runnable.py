@@ -1,6 +1,7 @@
 """The student's graph, as the judge holds it."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
 from typing import Any
 
 from graphmode.base.runtime import chosen_device, tf
@@ -28,6 +29,7 @@ class RunnableGraph:
         self._cpu_devices = cpu_devices
         self._session: Any = None
         self._imported: Any = None
+        self._ancestors_of = cache(lambda name: structure.ancestors(self.nodes, [name]))
         self.graph_def = tf.GraphDef.FromString(evidence.graph_def)
         screen(self.graph_def)
         self.nodes: dict[str, Any] = {node.name: node for node in self.graph_def.node}
@@ -74,15 +76,24 @@ class RunnableGraph:
 
     def assign(self, values: Mapping[Any, Any]) -> None:
         """Set variables, given by name or as `VariableRef`s."""
+        initializers: list[Ref] = []
+        feeds: dict[Ref, Any] = {}
         for target, value in values.items():
             initializer = self.variables[getattr(target, "name", target)].initializer
-            source = self.imported().get_operation_by_name(initializer).inputs[1]
-            self.run(Ref(initializer), {Ref(source.name): value})
+            source = Ref(self.imported().get_operation_by_name(initializer).inputs[1].name)
+            if source in feeds:
+                # Two variables start from one tensor, and need a run each.
+                self.run(initializers, feeds)
+                initializers, feeds = [], {}
+            initializers.append(Ref(initializer))
+            feeds[source] = value
+        if initializers:
+            self.run(initializers, feeds)
 
     def ancestors(self, targets: Any) -> set[str]:
         """The names of all nodes that running `targets` runs, their own included."""
         refs = tf.nest.flatten(self._resolve(targets))
-        return structure.ancestors(self.nodes, [ref.node for ref in refs])
+        return set().union(*(self._ancestors_of(ref.node) for ref in refs))
 
     def depends_on(self, later: Any, earlier: Any) -> bool:
         """Whether edges make `earlier` run whenever, and before, `later` does."""
@@ -124,9 +135,10 @@ class RunnableGraph:
 
     def _initialize(self) -> None:
         with blaming_the_graph(RUN_SECONDS):
-            for initializers in self._initializer_rounds():
+            for initializers in self._initializer_rounds:
                 self._session.run(initializers)
 
+    @cached_property
     def _initializer_rounds(self) -> list[list[str]]:
         """One round, unless a variable starts from another: then in the order of creation."""
         rounds: list[list[str]] = [[]]
