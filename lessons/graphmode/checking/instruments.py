@@ -1,6 +1,6 @@
 """What probes share: inputs for an answer, checks on what it returns, and gradients."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,11 @@ PROBE_SCOPE = "probe/"
 def random_floats(seed: int, *shape: int) -> np.ndarray:
     """Repeatable float32 data for a case, standard normal and rounded so that it prints well."""
     return np.asarray(np.random.RandomState(seed).standard_normal(shape).round(2), np.float32)
+
+
+def random_values(shapes: Mapping[str, Sequence[int]], seed: int) -> dict[str, np.ndarray]:
+    """Other `random_floats` for each name."""
+    return {name: random_floats(n, *shape) for n, (name, shape) in enumerate(shapes.items(), seed)}
 
 
 def placeholder_like(value: Any, name: str, *, batch: bool = False) -> Tensor:
@@ -52,6 +57,16 @@ def require_parts(value: Any, *names: str) -> Sequence[Any]:
     """The parts of a returned tuple or list, as in `require_parts(result, "loss", "step")`."""
     if not isinstance(value, tuple | list) or len(value) != len(names):
         raise _wrong_kind(value, "your result", say("the tuple ({})", ", ".join(names)))
+    return value
+
+
+def require_instance(value: Any, kind: Any, wanted: str, /, **mistaken: Any) -> Any:
+    """The result, if it is of this type. `mistaken` has the type that each mistake returns."""
+    for mistake, other in mistaken.items():
+        if isinstance(value, other):
+            raise Failed(mistake)
+    if not isinstance(value, kind):
+        raise _wrong_kind(value, "your result", wanted)
     return value
 
 

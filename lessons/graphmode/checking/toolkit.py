@@ -21,6 +21,8 @@ from graphmode.checking.instruments import (
     gradients,
     placeholder_like,
     random_floats,
+    random_values,
+    require_instance,
     require_op,
     require_parts,
     require_tensor,
@@ -41,6 +43,7 @@ __all__ = [
     "GraphError", "Mistake", "NOT_A_TENSOR", "NOT_RUN", "NO_RETURN", "Opaque", "Ref",
     "RunnableGraph", "Tensor", "VariableRef", "WRONG_GRAPH", "as_numbers", "describe_shape",
     "expect_close", "expect_equal", "expect_reference", "gradients", "is_close", "jittered",
-    "note_flaw", "placeholder_like", "random_floats", "require_op", "require_parts",
-    "require_tensor", "rule_out", "say", "static_shape", "tf", "tf2", "watch_sessions",
+    "note_flaw", "placeholder_like", "random_floats", "random_values", "require_instance",
+    "require_op", "require_parts", "require_tensor", "rule_out", "say", "static_shape", "tf", "tf2",
+    "watch_sessions",
 ]  # fmt: skip

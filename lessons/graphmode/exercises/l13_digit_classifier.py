@@ -16,6 +16,7 @@ from graphmode.checking.toolkit import (
     Evidence,
     Exercise,
     Failed,
+    Formula,
     Ref,
     RunnableGraph,
     Tensor,
@@ -25,8 +26,8 @@ from graphmode.checking.toolkit import (
     expect_reference,
     is_close,
     note_flaw,
-    placeholder_like,
     random_floats,
+    random_values,
     require_op,
     require_parts,
     require_tensor,
@@ -52,8 +53,7 @@ def _images() -> Tensor:
 
 @lru_cache(maxsize=4)
 def _random_parameters(seed: int) -> list[np.ndarray]:
-    shapes = enumerate(PARAMETERS.values(), seed)
-    return [random_floats(n, *shape) / (10 if len(shape) == 2 else 1) for n, shape in shapes]
+    return [one / (10 if one.ndim == 2 else 1) for one in random_values(PARAMETERS, seed).values()]
 
 
 def _pixels(case: Case) -> np.ndarray:
@@ -90,17 +90,16 @@ def _expect_parameters(graph: RunnableGraph) -> None:
     """The four named variables, alone in being trained, and with a random start."""
     found = {name: v for name, v in graph.variables.items() if v.trainable}
     if found.keys() != PARAMETERS.keys():
-        doubled = PARAMETERS.keys() < found.keys() and len(found) == 2 * len(PARAMETERS)
         detail = say("yours are {}", ", ".join(found) or "none")
-        if PARAMETERS.keys() < found.keys() and not doubled:
-            raise Failed("a further variable is trainable, besides the network's four", detail)
-        raise Failed("not_shared" if doubled else "variable_names", detail)
+        if PARAMETERS.keys() - found.keys():
+            raise Failed("variable_names", detail)
+        further = "a further variable is trainable, besides the network's four"
+        raise Failed("not_shared" if len(found) == 2 * len(PARAMETERS) else further, detail)
     for name, shape in PARAMETERS.items():
         if (found[name].shape, found[name].dtype) != (shape, "float32"):
             detail = say("got {} and {}", found[name].dtype, describe_shape(found[name].shape))
-            raise Failed(
-                say("{} is not a float32 variable of {}", name, describe_shape(shape)), detail
-            )
+            why = say("{} is not a float32 variable of {}", name, describe_shape(shape))
+            raise Failed(why, detail)
     if not np.ptp(graph.run(found["hidden/weights"]), axis=1).any():
         raise Failed("equal_units")
 
@@ -178,11 +177,9 @@ class DigitLogits(_Seeded):
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
         _expect_parameters(graph)
         graph.assign(dict(zip(PARAMETERS, _random_parameters(case.seed), strict=True)))
-        images = _pixels(case)
+        calls = graph.run("calls", images=[_pixels(case), _pixels(case) / 2])
         seen: dict[str, Any] = {}
-        for count, (logits, *terms) in enumerate(
-            graph.run("calls", images=[images, images / 2]), 1
-        ):
+        for count, (logits, *terms) in enumerate(calls, 1):
             seen |= _after_call(count, logits, sum(map(np.sum, terms)))
         return seen
 
@@ -196,7 +193,7 @@ class DigitLogits(_Seeded):
         return first | _after_call(2, _logits(dial, parameters, images / 2), penalty)
 
 
-class DigitLoss(Dialled):
+class DigitLoss(Formula):
     points, fed, batched = 2, ("logits", "labels", "penalties"), ("logits", "labels")
 
     def cases(self) -> list[Case]:
@@ -207,14 +204,10 @@ class DigitLoss(Dialled):
             Case("4 digits and no penalty", logits=logits, labels=labels, penalties=[]),
         ]
 
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        logits = placeholder_like(case.logits, "logits", batch=True)
-        labels = tf.placeholder(tf.int64, [None], "labels")
-        penalties = [placeholder_like(value, "penalty") for value in case.penalties]
-        for penalty in penalties:
+    def call(self, answer: Answer, inputs: Mapping[str, Any]) -> Tensor:
+        for penalty in tf.unstack(inputs["penalties"]):
             tf.add_to_collection(tf.GraphKeys.REGULARIZATION_LOSSES, penalty)
-        output = require_tensor(answer(logits, labels))
-        return Evidence(logits=logits, labels=labels, penalties=penalties, output=output)
+        return require_tensor(answer(inputs["logits"], tf.cast(inputs["labels"], tf.int64)))
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
         result, right = as_numbers(super().measure(graph, case)), self.predict(Dial(), case)
@@ -397,9 +390,8 @@ class _Bench:
                 self._set(**{layer: size})
                 rises.append(self._loss(self.labels) - base)
             if not rises[0] > 1e-3:
-                raise Failed(
-                    "penalty_missing", say("large weights in the {} layer cost nothing", layer)
-                )
+                detail = say("large weights in the {} layer cost nothing", layer)
+                raise Failed("penalty_missing", detail)
             if not is_close(rises[1], 4 * rises[0], rtol=0.01):
                 raise Failed("the penalty is not L2", "twice the weights should cost four times")
 
@@ -421,9 +413,8 @@ class _Bench:
         if totals.var() > 200:
             raise Failed("too_much_dropped")
         if abs(totals.mean() - 100) > 4:
-            raise Failed(
-                "no_rescaling", say("100 units at 1 add up to about {:.0f}", totals.mean())
-            )
+            detail = say("100 units at 1 add up to about {:.0f}", totals.mean())
+            raise Failed("no_rescaling", detail)
         # With a mask for each row, the mean over 100 rows has a hundredth of one row's variance.
         means = 2 * np.array([self._loss([0] * 100) for _ in range(20)])
         if means.var() > totals.var() / 8:
@@ -457,12 +448,8 @@ class _Bench:
 
     def _set(self, first: Any = 0, shift: float = 0, second: Any = 0, scores: Any = None) -> None:
         values = (first, shift, second, self.scores if scores is None else scores)
-        self.graph.assign(
-            {
-                name: np.full(shape, value, np.float32)
-                for (name, shape), value in zip(PARAMETERS.items(), values, strict=True)
-            }
-        )
+        for (name, shape), value in zip(PARAMETERS.items(), values, strict=True):
+            self.graph.assign({name: np.full(shape, value, np.float32)})
 
     def _blank(self, labels: Any) -> dict[str, Any]:
         return {"images": np.zeros((len(labels), 784), np.float32), "labels": labels}
@@ -493,12 +480,10 @@ def _expect_learning(
     if reached >= PASS_MARK:
         return
     detail = say("its test accuracy is {:.3f} and the mark is {:.2f}", reached, PASS_MARK)
-    if (unaveraged := accuracy(_logits(Dial(), raw, test.images))) >= max(
-        PASS_MARK, reached + 0.01
-    ):
-        raise Failed(
-            "averages_lag", say("{}, while the variables reach {:.3f}", detail, unaveraged)
-        )
+    unaveraged = accuracy(_logits(Dial(), raw, test.images))
+    if unaveraged >= max(PASS_MARK, reached + 0.01):
+        detail = say("{}, while the variables reach {:.3f}", detail, unaveraged)
+        raise Failed("averages_lag", detail)
     if slowdown < 1e-3:
         raise Failed("rate_collapses", detail)
     if np.median((test.images @ raw[0] + raw[1] > 0).mean(axis=0)) < 0.01:

@@ -28,6 +28,7 @@ from graphmode.checking.toolkit import (
     is_close,
     note_flaw,
     random_floats,
+    random_values,
     say,
     tf,
 )
@@ -35,10 +36,6 @@ from graphmode.checking.toolkit import (
 SHADOW = "/ExponentialMovingAverage"
 _STATE = ("weights", "weights/Momentum", "global_step")
 _SAVED, _INITIAL, _KEPT, _NONE = "the checkpoint", "its initialiser", "its earlier value", "nothing"
-
-
-def _arrays(shapes: Mapping[str, list[int]], seed: int) -> dict[str, np.ndarray]:
-    return {name: random_floats(seed + i, *shape) for i, (name, shape) in enumerate(shapes.items())}
 
 
 def _make_variables(initial: Mapping[str, Any], untrainable: Collection[str]) -> dict[str, Any]:
@@ -229,13 +226,13 @@ class RestoreMatching(Dialled):
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        variables = _make_variables(_arrays(case.model, 100), {"input/mean"})
+        variables = _make_variables(random_values(case.model, 100), {"input/mean"})
         with temporary_folder() as folder, tf.Session() as sess:
-            result = answer(sess, write_checkpoint(folder / "model-5", _arrays(case.saved, 0)))
-            return Evidence(result=result, values=_values_in(sess, variables))
+            prefix = write_checkpoint(folder / "model-5", random_values(case.saved, 0))
+            return Evidence(result=answer(sess, prefix), values=_values_in(sess, variables))
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
-        initial, saved = _arrays(case.model, 100), _arrays(case.saved, 0)
+        initial, saved = random_values(case.model, 100), random_values(case.saved, 0)
         sources = {
             name: _source(graph["values"][name], {_INITIAL: initial[name], _SAVED: saved.get(name)})
             for name in case.model
@@ -276,13 +273,13 @@ class LoadAverages(Dialled):
     def probe(self, answer: Answer, case: Case) -> Evidence:
         variables = _make_variables(self._initial(case), {f"{case.scope}/input/mean"})
         with temporary_folder() as folder, tf.Session() as sess:
-            for name, value in _arrays(case.others, 200).items():
+            for name, value in random_values(case.others, 200).items():
                 variables[name].load(value, sess)
             answer(sess, write_checkpoint(folder / "model-600", self._saved(case)), case.scope)
             return Evidence(values=_values_in(sess, variables))
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
-        saved, before, sources = self._saved(case), _arrays(case.others, 200), {}
+        saved, before, sources = self._saved(case), random_values(case.others, 200), {}
         for name, initial in self._initial(case).items():
             known = {**saved, _INITIAL: initial, _KEPT: before.get(name)}
             sources[name] = _source(graph["values"][name], known)
@@ -302,11 +299,11 @@ class LoadAverages(Dialled):
 
     def _initial(self, case: Case) -> dict[str, Any]:
         shapes = {f"{case.scope}/{name}": shape for name, shape in case.model.items()}
-        return _arrays(shapes | case.others, 100)
+        return random_values(shapes | case.others, 100)
 
     def _saved(self, case: Case) -> dict[str, Any]:
         shadows = {n + SHADOW: shape for n, shape in case.model.items() if n != "input/mean"}
-        return {**_arrays(case.model | shadows, 0), "global_step": np.int64(600)}
+        return {**random_values(case.model | shadows, 0), "global_step": np.int64(600)}
 
 
 class SavedInputs(Exercise):

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from graphmode.checking.screening import all_nodes
+from graphmode.checking.subjects.ordering import ASSIGNMENTS
 from graphmode.checking.toolkit import (
     ANY,
     Answer,
@@ -34,7 +36,6 @@ EPSILON = 0.001
 _MODES = {"training": True, "use": False}
 _ROLES = ("moving_mean", "moving_variance", "beta", "gamma")
 _SIZE_OPS = ("Size", "Shape")
-_ASSIGNMENTS = ("AssignVariableOp", "AssignSubVariableOp", "AssignAddVariableOp")
 
 
 class MeanOrDefault(Dialled):
@@ -80,7 +81,7 @@ class MeanOrDefault(Dialled):
 
 class GuardedStep(Dialled):
     points = 2
-    marks = {"outside_the_branch": _ASSIGNMENTS}
+    marks = {"outside_the_branch": ASSIGNMENTS}
 
     def cases(self) -> list[Case]:
         good, nan, inf = [[1.0, 2], [0, -4]], [[1.0, np.nan], [3, 4]], [[1.0, 2], [-np.inf, 4]]
@@ -102,7 +103,7 @@ class GuardedStep(Dialled):
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
         branches = graph.find("If", "StatelessIf", "Switch")
-        if not (branches and graph.find(*_ASSIGNMENTS, needed_by="step")):
+        if not (branches and graph.find(*ASSIGNMENTS, needed_by="step")):
             rule_out("outside_the_branch")
         states = []
         for gradient in case.gradients:
@@ -181,13 +182,8 @@ class StagedRate(Dialled):
 
 
 def _mentions_all(graph: RunnableGraph, numbers: Any) -> bool:
-    branches = [node for body in graph.graph_def.library.function for node in body.node_def]
-    constants = [
-        value
-        for node in (*graph.nodes.values(), *branches)
-        if node.op == "Const"
-        for value in node.attr["value"].tensor.float_val
-    ]
+    nodes = [node for node in all_nodes(graph.graph_def) if node.op == "Const"]
+    constants = [value for node in nodes for value in node.attr["value"].tensor.float_val]
     return all(np.isclose(constants, number).any() for number in numbers)
 
 

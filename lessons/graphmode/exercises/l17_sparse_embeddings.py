@@ -27,6 +27,7 @@ from graphmode.checking.toolkit import (
     jittered,
     note_flaw,
     placeholder_like,
+    require_instance,
     require_parts,
     require_tensor,
     say,
@@ -61,13 +62,7 @@ class SparseFromPadded(Exercise):
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         padded = tf.placeholder(tf.int64, [None, None], "padded")
-        result = answer(padded)
-        if result is None:
-            raise Failed("no_return")
-        if not isinstance(result, tf.SparseTensor):
-            raise Failed(
-                "your result is not a SparseTensor", say("it is a {}", type(result).__name__)
-            )
+        result = require_instance(answer(padded), tf.SparseTensor, "a SparseTensor")
         return Evidence(padded=padded, result=result)
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
@@ -166,9 +161,8 @@ class _Pooling(Exercise):
             return dict(zip(self.parts, results, strict=True))
 
         for padded in map(np.array, case.batches):
-            results = zip(
-                self.parts, self.run(graph, "outputs", case, padded, **feeds), strict=True
-            )
+            outputs = self.run(graph, "outputs", case, padded, **feeds)
+            results = zip(self.parts, outputs, strict=True)
             seen = {what: _emptied(result, (padded >= 0).any(axis=1)) for what, result in results}
             expect_reference(seen, partial(reference, padded=padded), atol=1e-4)
 

@@ -22,6 +22,7 @@ from graphmode.checking.toolkit import (
     note_flaw,
     placeholder_like,
     random_floats,
+    require_instance,
     require_parts,
     require_tensor,
     say,
@@ -56,11 +57,7 @@ def _note_misplaced(graph: RunnableGraph, why: str, places: Any, device: str) ->
 
 
 def _require_list(value: Any, length: int, of: str) -> list[Any]:
-    if value is None:
-        raise Failed("no_return")
-    if not isinstance(value, list | tuple):
-        kind = type(value).__name__
-        raise Failed(say("your result is not a list of {}", of), say("its type is {}", kind))
+    require_instance(value, list | tuple, say("a list of {}", of))
     if len(value) != length:
         detail = say("{} for {}", len(value), length)
         raise Failed(say("your list has the wrong number of {}", of), detail)
@@ -79,10 +76,7 @@ class SharedMachineConfig(Exercise):
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         config = answer(case.gpus, case.fraction)
-        if isinstance(config, tf.GPUOptions):
-            raise Failed("options_alone")
-        if not isinstance(config, tf.ConfigProto):
-            raise Failed("no_return" if config is None else "your result is not a ConfigProto")
+        require_instance(config, tf.ConfigProto, "a ConfigProto", options_alone=tf.GPUOptions)
         return Evidence(
             limit=config.device_count.get("GPU"),
             soft=config.allow_soft_placement,

@@ -30,6 +30,8 @@ from graphmode.checking.toolkit import (
     note_flaw,
     placeholder_like,
     random_floats,
+    random_values,
+    require_instance,
     require_tensor,
     say,
     static_shape,
@@ -112,8 +114,7 @@ class BatchedFlow(Dialled):
                 if error.args:
                     raise
                 raise Failed("not_datapoints", "the source is shorter than one batch") from error
-            if not isinstance(flow, tp.DataFlow):
-                raise Failed("no_return" if flow is None else "your result is not a DataFlow")
+            require_instance(flow, tp.DataFlow, "a DataFlow")
             flow.reset_state()
             passes = [list(islice(flow, count + 1)) for _ in range(2)]
             try:
@@ -154,9 +155,8 @@ class BatchedFlow(Dialled):
             raise Failed("not_datapoints")
         images, labels = (as_numbers(part, "a part of a batch") for part in batch)
         if labels.ndim != 1 or images.shape != (len(labels), *case.images.shape[1:]):
-            raise Failed(
-                "not_datapoints", say("got shapes {} and {}", [*images.shape], [*labels.shape])
-            )
+            detail = say("got shapes {} and {}", [*images.shape], [*labels.shape])
+            raise Failed("not_datapoints", detail)
         if not np.isin(labels, np.arange(len(case.images))).all():
             raise Failed("the labels have been changed")
         rows = labels.astype(int)
@@ -210,12 +210,8 @@ class UnwrappedEncoder(Dialled):
 
     def _values(self, case: Case) -> dict[str, np.ndarray]:
         width, code = case.sizes
-        return {
-            "fc0/W": random_floats(0, case.x[0].size, width),
-            "fc1/W": random_floats(1, width, width),
-            "fc1/b": random_floats(2, width),
-            "fc2/W": random_floats(3, width, code),
-        }
+        hidden = {"fc0/W": [case.x[0].size, width], "fc1/W": [width, width], "fc1/b": [width]}
+        return random_values(hidden | {"fc2/W": [width, code]}, 0)
 
 
 class RidgeModel(Dialled):
@@ -229,10 +225,7 @@ class RidgeModel(Dialled):
     def probe(self, answer: Answer, case: Case) -> Evidence:
         with isolated() as tp:
             model = answer(case.x.shape[1], case.scale, case.rate)
-            if isinstance(model, type):
-                raise Failed("class_for_instance")
-            if not isinstance(model, tp.ModelDesc):
-                raise Failed("no_return" if model is None else "your result is not a ModelDesc")
+            require_instance(model, tp.ModelDesc, "a ModelDesc", class_for_instance=type)
             for method in ("inputs", "build_graph", "optimizer"):
                 if getattr(type(model), method) is getattr(tp.ModelDesc, method):
                     raise Failed(say("your model has no method called {}", method))

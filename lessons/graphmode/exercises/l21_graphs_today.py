@@ -20,6 +20,8 @@ from graphmode.checking.toolkit import (
     as_numbers,
     is_close,
     random_floats,
+    random_values,
+    require_instance,
     say,
     static_shape,
     tf,
@@ -228,12 +230,9 @@ _SHADOW = "/ExponentialMovingAverage"
 
 @cache
 def _saved_values(units: int, seed: int) -> dict[str, np.ndarray]:
-    shapes = 2 * [(784, units), (units,), (units, 10), (10,)]
-    names = [*_NAMES, *(name + _SHADOW for name in _NAMES)]
-    return {
-        name: random_floats(seed + i, *shape) / 8
-        for i, (name, shape) in enumerate(zip(names, shapes, strict=True))
-    }
+    shapes = dict(zip(_NAMES, [(784, units), (units,), (units, 10), (10,)], strict=True))
+    shapes |= {name + _SHADOW: shape for name, shape in shapes.items()}
+    return {name: value / 8 for name, value in random_values(shapes, seed).items()}
 
 
 class MigrateClassifier(Dialled):
@@ -250,10 +249,7 @@ class MigrateClassifier(Dialled):
         with temporary_folder() as folder, tensorflow_2_rules():
             saved = {**_saved_values(case.units, case.seed), "global_step": np.int64(600)}
             module = answer(write_checkpoint(folder / "digits-600", saved), case.averaged)
-            if isinstance(module, type):
-                raise Failed("class_for_instance")
-            if not isinstance(module, tf2.Module):
-                raise Failed("no_return" if module is None else "your result is not a tf2.Module")
+            require_instance(module, tf2.Module, "a tf2.Module", class_for_instance=type)
             if getattr(module, "logits", None) is None:
                 raise Failed("your module has no method called logits")
             method = _require_function(module.logits, "your module's logits")

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphmode.checking.comparison import describe_shape
 from graphmode.checking.exercise import Case, Exercise
-from graphmode.checking.instruments import random_floats
+from graphmode.checking.instruments import random_values
 from graphmode.checking.mistakes import Failed
 from graphmode.checking.runnable import RunnableGraph
 from graphmode.checking.text import say
@@ -24,8 +24,7 @@ class Assigned(Exercise):
         return {**super().fresh(case, chance), "seed": int(chance.integers(2**31))}
 
     def values(self, case: Case) -> list[np.ndarray]:
-        seeded = enumerate(self.shapes(case).values(), case.inputs_by_name.get("seed", 100))
-        return [random_floats(seed, *shape) for seed, shape in seeded]
+        return [*random_values(self.shapes(case), case.inputs_by_name.get("seed", 100)).values()]
 
     def require_variables(self, graph: RunnableGraph, case: Case) -> None:
         for name, shape in self.shapes(case).items():
