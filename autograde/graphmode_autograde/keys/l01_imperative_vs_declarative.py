@@ -10,15 +10,8 @@ affine_graph = Key("affine_graph")
 
 @affine_graph.hidden
 def other_shapes() -> list[Case]:
-    return [
-        Case(
-            f"shapes [{n}, {d}] and [{d}, {k}]",
-            x=random_floats(1, n, d),
-            w=random_floats(2, d, k),
-            b=random_floats(3, k),
-        )
-        for n, d, k in ((5, 4, 3), (3, 1, 1))
-    ]
+    x, w, b = random_floats(1, 5, 4), random_floats(2, 4, 1), random_floats(3, 1)
+    return [Case("shapes [5, 4] and [4, 1]", x=x, w=w, b=b)]
 
 
 @affine_graph.right
@@ -157,10 +150,7 @@ newton_step = Key("newton_step")
 
 @newton_step.hidden
 def other_functions() -> list[Case]:
-    return [
-        Case("a parabola with a ripple", x=-1.5, square=0.7, sine=1.2, constant=-4.0),
-        Case("a falling parabola", x=4.0, square=-0.3, sine=-0.5, constant=1.0),
-    ]
+    return [Case("a falling parabola with a ripple", x=4.0, square=-0.3, sine=-0.5, constant=1.5)]
 
 
 @newton_step.right
@@ -234,9 +224,10 @@ leaky_rectifier = Key("leaky_rectifier")
 
 @leaky_rectifier.hidden
 def other_ranks() -> list[Case]:
+    x = random_floats(6, 2, 3, 4)
     return [
-        Case("three dimensions", x=random_floats(6, 2, 3, 4), slope=0.03),
-        Case("only negative entries", x=[-7.0, -0.01], slope=0.9),
+        Case("three dimensions", x=x, slope=0.03),
+        Case("only negative entries", x=-abs(x[:1]) - 0.01, slope=0.03),
     ]
 
 

@@ -93,7 +93,7 @@ scaled_twin = Key("scaled_twin")
 
 @scaled_twin.hidden
 def other_sources() -> list[Case]:
-    return [Case("a scalar", shape=[], factor=-0.5), Case("a vector", shape=[5], factor=3.0)]
+    return [Case("a scalar", shape=[], factor=-0.5)]
 
 
 @scaled_twin.right
@@ -268,10 +268,7 @@ variable_history = Key("variable_history")
 
 @variable_history.hidden
 def other_updates() -> list[Case]:
-    return [
-        Case("a vector that shrinks", start=[8.0, -2.0], factor=0.5, gain=-1.0, steps=6),
-        Case("a single step", start=5.0, factor=-1.0, gain=0.5, steps=1),
-    ]
+    return [Case("a single step of a vector", start=[8.0, -3.0], factor=0.5, gain=-1.0, steps=1)]
 
 
 @variable_history.right

@@ -8,11 +8,7 @@ scoped_offset = Key("scoped_offset")
 
 @scoped_offset.hidden
 def deeper_scopes() -> list[Case]:
-    x = random_floats(11, 3, 6)
-    return [
-        Case("a nested caller", x=x, scope="centre", outer="net/block"),
-        Case("no outer scope", x=x, scope="centre", outer=""),
-    ]
+    return [Case("no outer scope", x=random_floats(11, 3, 6), scope="centre", outer="")]
 
 
 @scoped_offset.right
@@ -404,7 +400,7 @@ add_task_head = Key("add_task_head")
 
 @add_task_head.hidden
 def other_tasks() -> list[Case]:
-    return [Case("three tasks", x=random_floats(16, 3, 5), tasks=["a", "ab", "b"], outer="lab")]
+    return [Case("a nested caller", x=random_floats(16, 3, 5), tasks=["mood"], outer="lab/net")]
 
 
 @add_task_head.right

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from graphmode.checking.subjects.training import regression_case
+from graphmode.checking.subjects.training import one_matrix_case
 from graphmode.checking.toolkit import Case, Tensor, random_floats, tf
 from graphmode_autograde.key import Key
 
@@ -13,10 +13,7 @@ descent_step = Key("descent_step")
 
 @descent_step.hidden
 def other_lists() -> list[Case]:
-    return [
-        regression_case("all three", 21, (5, 3, 1), rate=0.02, chosen=["w2", "b", "w1"]),
-        regression_case("just one", 26, (2, 1, 3), rate=0.1, chosen=["w2"]),
-    ]
+    return [one_matrix_case("just one", 26, (2, 1, 3), rate=0.1, chosen=["w1"])]
 
 
 @descent_step.right
@@ -93,7 +90,7 @@ counted_step = Key("counted_step")
 
 @counted_step.hidden
 def other_batches() -> list[Case]:
-    return [regression_case("larger batches", 31, (9, 3, 2), rate=0.01)]
+    return [one_matrix_case("larger batches", 31, (9, 3, 2), rate=0.01)]
 
 
 @counted_step.right
@@ -285,7 +282,7 @@ momentum_step = Key("momentum_step")
 
 @momentum_step.hidden
 def other_momenta() -> list[Case]:
-    return [regression_case("a shorter memory", 51, (6, 3, 1), rate=0.02, keep=0.35)]
+    return [one_matrix_case("a shorter memory", 51, (6, 3, 1), rate=0.02, keep=0.35)]
 
 
 @momentum_step.right

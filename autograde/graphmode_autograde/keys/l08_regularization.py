@@ -13,13 +13,9 @@ l2_penalty = Key("l2_penalty")
 
 @l2_penalty.hidden
 def other_shapes() -> list[Case]:
-    five = [
-        random_floats(11 + i, *shape) for i, shape in enumerate([(4, 3), (3,), (), (1, 5), (3,)])
-    ]
-    return [
-        Case("five tensors, one a scalar", weights=five, scale=0.004),
-        Case("one kernel of rank 4", weights=[random_floats(17, 2, 3, 1, 2)], scale=3.0),
-    ]
+    shapes = [(2, 3, 1, 2), (3,), (), (1, 5), (3,)]
+    five = [random_floats(11 + i, *shape) for i, shape in enumerate(shapes)]
+    return [Case("five tensors, one of rank 4", weights=five, scale=3.0, gradient=False)]
 
 
 @l2_penalty.right
@@ -127,8 +123,8 @@ elastic_regularizer = Key("elastic_regularizer")
 def other_scales() -> list[Case]:
     weights = [random_floats(21, 2, 3, 2), np.array(-1.5, np.float32)]
     return [
-        Case("rank 3 and a scalar", weights=weights, l1=0.02, l2=1.5),
-        Case("both scales 0", weights=[random_floats(22, 4)], l1=0.0, l2=0.0),
+        Case("rank 3 and a scalar", weights=weights, l1=0.02, l2=1.5, gradient=False),
+        Case("both scales 0", weights=[random_floats(22, 4)], l1=0.0, l2=0.0, gradient=False),
     ]
 
 

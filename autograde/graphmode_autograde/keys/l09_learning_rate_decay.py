@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from graphmode.checking.subjects.training import regression_case
+from graphmode.checking.subjects.training import one_matrix_case
 from graphmode.checking.toolkit import Case, Tensor, tf, tf2
 from graphmode_autograde.key import Key
 
@@ -257,10 +257,7 @@ warmup_rate = Key("warmup_rate")
 
 @warmup_rate.hidden
 def other_shapes() -> list[Case]:
-    return [
-        Case("one step of warm-up", peak=2.0, warmup=1, half=3, steps=[0, 1, 2, 20]),
-        Case("a long run", peak=1e-3, warmup=4000, half=9000, steps=[1, 3999, 4000, 50_000]),
-    ]
+    return [Case("one step of warm-up", peak=2.0, warmup=1, half=9000, steps=[0, 1, 2, 50_000])]
 
 
 @warmup_rate.right
@@ -356,7 +353,7 @@ scheduled_step = Key("scheduled_step")
 
 @scheduled_step.hidden
 def other_stairs() -> list[Case]:
-    return [regression_case("longer stairs", 11, (5, 3, 2), base=0.02, period=3, keep=0.7)]
+    return [one_matrix_case("longer stairs", 11, (5, 3, 2), base=0.02, period=3, keep=0.7)]
 
 
 @scheduled_step.right

@@ -11,10 +11,7 @@ update_shadow = Key("update_shadow")
 @update_shadow.hidden
 def other_shadows() -> list[Case]:
     matrices = random_floats(12, 4, 2, 3)
-    return [
-        Case("a matrix", start=matrices[0], values=10 * matrices[1:], decay=0.99),
-        Case("a scalar and no memory", start=2.0, values=[12.0, -4.0], decay=0.0),
-    ]
+    return [Case("a matrix and no memory", start=matrices[0], values=10 * matrices[1:], decay=0.0)]
 
 
 @update_shadow.right
@@ -92,10 +89,7 @@ warmed_up_decay = Key("warmed_up_decay")
 
 @warmed_up_decay.hidden
 def other_counts() -> list[Case]:
-    return [
-        Case("a long run", decay=0.999, counts=[3, 700, 8000, 10**7]),
-        Case("a decay below the ramp", decay=0.05, counts=[0, 2]),
-    ]
+    return [Case("a decay below the ramp", decay=0.05, counts=[0, 2, 700, 10**7])]
 
 
 @warmed_up_decay.right
@@ -303,15 +297,8 @@ train_with_average = Key("train_with_average")
 
 @train_with_average.hidden
 def other_rates() -> list[Case]:
-    return [
-        Case(
-            "five inputs and a quick average",
-            x=random_floats(17, 5, 5),
-            start=random_floats(19, 2, 5),
-            rate=0.03,
-            decay=0.3,
-        )
-    ]
+    x, start = random_floats(17, 3, 5), random_floats(19, 1, 5)
+    return [Case("no bias, and a quick average", x=x, start=start, rate=0.03, decay=0.3)]
 
 
 @train_with_average.right

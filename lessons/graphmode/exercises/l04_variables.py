@@ -251,12 +251,12 @@ class TryWeights(Exercise):
         return [Case("three candidates of shape [2]", trained=trained, candidates=candidates)]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
-        weights = tf.Variable(tf.zeros_like(case.trained), name="weights")
+        weights = tf.Variable(np.zeros_like(case.trained, np.float32), name="weights")
         bias = tf.Variable(0.0, name="bias")
         output = tf.add(3.0 * weights, bias, name="output")
         with lent_session() as (session, log):
-            weights.load(case.trained, session)
-            bias.load(1.0, session)
+            trained = {weights.initial_value: case.trained, bias.initial_value: 1.0}
+            session.run([weights.initializer, bias.initializer], trained)
             results = answer(session, weights, output, case.candidates)
             require_still_open(session)
             after = session.run([weights, bias])

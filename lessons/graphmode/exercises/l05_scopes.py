@@ -30,6 +30,8 @@ from graphmode.checking.toolkit import (
     tf2,
 )
 
+_ZEROS = tf.zeros_initializer()  # Cheaper than a random start, which the judge would overwrite.
+
 
 def _path(*parts: str) -> str:
     return "/".join(filter(None, parts))
@@ -193,6 +195,7 @@ class SharedDense(_Scoped):
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         slots, outputs, made = self.slots(case), [], []
+        tf.get_variable_scope().set_initializer(_ZEROS)
         calls = (("first", case.scope), ("second", case.scope), ("first", case.other))
         with _callers_scope(case):
             for name, scope in calls:
@@ -230,11 +233,7 @@ class SharedDense(_Scoped):
 
 def _tanh_layer(name: str, units: int) -> Answer:
     """A function as the statements describe it: it calls `get_variable`, and opens no scope."""
-
-    def layer(x: Tensor) -> Tensor:
-        return tf.tanh(tf.matmul(x, tf.get_variable(name, [x.shape[1], units])))
-
-    return layer
+    return lambda x: tf.tanh(x @ tf.get_variable(name, [x.shape[1], units], initializer=_ZEROS))
 
 
 def _require_one_copy(name: str) -> None:
@@ -277,14 +276,14 @@ class AddTaskHead(_Scoped):
     points = 2
 
     def cases(self) -> list[Case]:
-        label = "the tasks 'colour' and 'size'"
-        return [Case(label, x=random_floats(7, 2, 3), tasks=["colour", "size"], outer="")]
+        label = "the tasks 'size_cm' and 'size'"
+        return [Case(label, x=random_floats(7, 2, 3), tasks=["size_cm", "size"], outer="")]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         x, outputs = self.slots(case)["x"], []
         body, head = _tanh_layer("body_weights", 4), _tanh_layer("head_weights", 2)
         with tf.variable_scope(_path(case.outer, "model/body")):
-            body(x)
+            tf.get_variable("body_weights", [x.shape[1], 4], initializer=_ZEROS)
         for task in case.tasks:
             with _callers_scope(case):
                 outputs.append(require_tensor(answer(x, body, head, task)))

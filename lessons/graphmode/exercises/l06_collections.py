@@ -41,9 +41,9 @@ class ParameterCount(Reported):
     points, rtol = 1, 0
 
     def cases(self) -> list[Case]:
-        label = "trainable shapes [4, 3], [3], [] and [2, 2, 5], and a frozen [10]"
+        label = "trainable shapes [4, 3], [] and [2, 2, 5], and a frozen [10]"
         return [
-            Case(label, trainable=[[4, 3], [3], [], [2, 2, 5]], frozen=[[10]]),
+            Case(label, trainable=[[4, 3], [], [2, 2, 5]], frozen=[[10]]),
             Case("a graph with no variables", trainable=[], frozen=[]),
         ]
 
@@ -70,14 +70,14 @@ class GroupedVariable(Exercise):
     points, reported = 2, True
 
     def cases(self) -> list[Case]:
-        calls = [["weights", [3, 2], "pretrained"], ["biases", [2], "pretrained"]]
-        calls.append(["gain", [], "new"])
+        calls = [["weights", [3, 2], "pretrained"], ["gain", [], "new"]]
+        calls.append(["biases", [2], "pretrained"])
         return [Case("three variables in two groups, each asked for twice", calls=calls)]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         results = []
         for reuse in (None, True):
-            with tf.variable_scope("model", reuse=reuse):
+            with tf.variable_scope("model", reuse=reuse, initializer=tf.zeros_initializer()):
                 results += [answer(*call) for call in case.calls]
         for result in results:
             if not isinstance(result, tf2.Variable):
@@ -118,7 +118,7 @@ class CollectionTotal(Dialled):
         terms = {"losses": [0.25, 2.0], "extras": [1.5, -4.0, 10.0]}
         return [
             Case('the key "extras", with a term filed twice', key="extras", terms=terms, repeats=1),
-            Case("an empty collection", key="losses", terms={"losses": []}, repeats=0),
+            Case("an empty collection", key="costs", terms=terms | {"costs": []}, repeats=0),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:

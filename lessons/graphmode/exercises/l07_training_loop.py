@@ -9,7 +9,6 @@ import numpy as np
 from graphmode.checking.subjects.ordering import ASSIGNMENTS, racing_writes, variable_of
 from graphmode.checking.subjects.session_use import Reported, require_values
 from graphmode.checking.subjects.training import (
-    MODEL_VARIABLES,
     Adam,
     build_regression,
     flattened,
@@ -50,7 +49,7 @@ class _Step(Dialled):
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
         for x, y in self.batches(case.x, case.y):
             graph.run("step", x=x, y=y)
-        return model_values(graph)
+        return model_values(graph, case.start)
 
     def batches(self, x: Any, y: Any) -> list[tuple[Any, Any]]:
         return [(x, y)] * _STEPS
@@ -187,16 +186,16 @@ class MomentumStep(_Step):
         return Evidence(**model.feeds, step=require_op(answer(model.loss(), case.rate, case.keep)))
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
-        if any(v.trainable and v.name not in MODEL_VARIABLES for v in graph.variables.values()):
+        if any(v.trainable and v.name not in case.start for v in graph.variables.values()):
             note_flaw("trainable_velocity")
         if racing := racing_writes(graph, "step"):
-            velocities = [op for op in racing if variable_of(graph, op) not in MODEL_VARIABLES]
+            velocities = [op for op in racing if variable_of(graph, op) not in case.start]
             # An update of the model that need not wait for the loss cannot hold its gradient.
             why = "updates_unordered" if velocities else "stale_velocity"
             raise Failed(why, mark=(velocities or racing)[:1])
         values = super().measure(graph, case)
         written = {variable_of(graph, op) for op in graph.find(*ASSIGNMENTS, needed_by="step")}
-        if written == set(MODEL_VARIABLES) and is_close(values, flattened(case.start)):
+        if written == set(case.start) and is_close(values, flattened(case.start)):
             raise Failed("velocity_never_run")
         return values
 
@@ -205,7 +204,7 @@ class MomentumStep(_Step):
         keep = dial(keep, no_memory=0, velocity_added_to=1 + keep, momentum_ignored=1)
         rate = dial(rate, rate_ignored=1, not_a_step=0) * dial(1, uphill=-1)
         values = starting_values(case)
-        names = dial(MODEL_VARIABLES, one_variable_only=(["w1"], ["b"]))
+        names = dial([*values], one_variable_only=([*values][:1], [*values][-1:]))
         speeds = {name: 0 * values[name] for name in names}
         for _ in range(_STEPS):
             slopes, before = slopes_at(values, x, y), speeds

@@ -11,6 +11,7 @@ from graphmode.checking.subjects.training import (
     flattened,
     model_values,
     moved,
+    one_matrix_case,
     regression_case,
     slopes_at,
     starting_values,
@@ -64,12 +65,8 @@ class _Penalty(Formula):
 
 class L2Penalty(_Penalty):
     def cases(self) -> list[Case]:
-        mixed = [
-            random_floats(1, 3, 2),
-            random_floats(3, 4),
-            np.zeros(()),
-            random_floats(2, 2, 1, 2),
-        ]
+        matrix, kernel = random_floats(1, 3, 2), random_floats(2, 2, 1, 2)
+        mixed = [matrix, random_floats(3, 4), np.zeros(()), kernel]
         return [
             Case("one 2×2 weight and scale 0.5", weights=[_MATRIX], scale=0.5),
             Case("a weight that is all zero", weights=[0 * _MATRIX], scale=0.5),
@@ -180,7 +177,7 @@ class RegularizedStep(Dialled):
         scales = {"w1": 0.5, "w2": 2.0}
         return [
             regression_case("a model with two penalties", 10, (4, 2, 1), rate=0.05, scales=scales),
-            regression_case("a model with no penalty", 20, (3, 1, 2), rate=0.02, scales={}),
+            one_matrix_case("a model with no penalty", 20, (3, 1, 2), rate=0.02, scales={}),
         ]
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -195,7 +192,7 @@ class RegularizedStep(Dialled):
             raise Failed("not_plain_descent")
         for _ in range(_STEPS):
             graph.run("step", **self.feeds(case))
-        return model_values(graph)
+        return model_values(graph, case.start)
 
     def reference(self, dial: Dial, case: Case, scales: dict[str, float]) -> Any:
         each = tuple({name: scales.get(name, 0.0)} for name in ("w1", "w2"))

@@ -7,7 +7,6 @@ import numpy as np
 
 from graphmode.checking.subjects.ordering import ASSIGNMENTS, racing_writes
 from graphmode.checking.subjects.training import (
-    MODEL_VARIABLES,
     build_regression,
     descended,
     flattened,
@@ -217,14 +216,14 @@ class ScheduledStep(Dialled):
         for _ in range(2 * case.period + 1):
             rates.append(_scalar_rate(graph.run("rate", **self.feeds(case))))
             graph.run("step", **self.feeds(case))
-        end, model = graph.values(), model_values(graph)
+        end, model = graph.values(), model_values(graph, case.start)
         if is_close(model, flattened(case.start)):
             raise Failed("not_a_step")
         if not (sources := sorted(graph.ancestors("rate") & graph.variables.keys())):
             raise Failed("step_ignored")
         if not (counters := {name for name in sources if not is_close(end[name], start[name])}):
             raise Failed("step_not_counted", mark=sources)
-        added = {name for name, v in graph.variables.items() if v.trainable} - {*MODEL_VARIABLES}
+        added = {name for name, v in graph.variables.items() if v.trainable} - {*case.start}
         if added - counters:
             raise Failed("you add a trainable variable to the model", mark=added - counters)
         if added:

@@ -196,12 +196,12 @@ class TrainWithAverage(Dialled):
     def probe(self, answer: Answer, case: Case) -> Evidence:
         x = placeholder_like(case.x[0], "x")
         # The loss uses every trainable variable, since the statement warns of no None gradient.
-        w, b = tf.Variable(case.start[0], name="w"), tf.Variable(case.start[1], name="b")
+        made = [tf.Variable(row, name=name) for name, row in zip("wb", case.start, strict=False)]
         frozen = tf.Variable(np.full_like(case.x[0], 2), trainable=False, name="frozen")
         tf.Variable(0, trainable=False, name="epoch")
         # Nothing is broadcast or averaged, so the gradient takes only a few ops to build.
         with tf.name_scope("loss"):
-            loss = tf.nn.l2_loss(tf.add_n([x * w, b, frozen]))
+            loss = tf.nn.l2_loss(tf.add_n([x * made[0], *made[1:], frozen]))
         train_op, ema = require_parts(answer(loss, case.rate, case.decay), "train_op", "ema")
         if isinstance(train_op, tf.train.ExponentialMovingAverage):
             raise Failed("pair_reversed")
@@ -209,8 +209,8 @@ class TrainWithAverage(Dialled):
             raise Failed("not_the_ema", say("its type is {}", type(ema).__name__))
         if ema.average(frozen) is not None:
             raise Failed("averages_everything")
-        train_op, shadows = require_op(train_op, "train_op"), [ema.average(w), ema.average(b)]
-        return Evidence(x=x, trainable=[w, b], shadows=shadows, train_op=train_op)
+        train_op, shadows = require_op(train_op, "train_op"), [*map(ema.average, made)]
+        return Evidence(x=x, trainable=made, shadows=shadows, train_op=train_op)
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
         _expect_step_then_average(graph)
@@ -230,8 +230,8 @@ class TrainWithAverage(Dialled):
         decay = dial(decay, decay_swapped=1 - decay)
         expected: dict[str, Any] = {}
         for count, inputs in enumerate(x, 1):
-            errors = inputs * weights[0] + weights[1] + 2
-            stepped = weights - rate * np.array([inputs * errors, errors])
+            errors = inputs * weights[0] + weights[1:].sum(axis=0) + 2
+            stepped = weights - rate * np.array([inputs * errors, errors])[: len(weights)]
             ramps = tuple(min(decay, (1 + n) / (10 + n)) for n in (0, count - 1, count))
             kept = dial(decay, unwanted_warm_up=ramps)
             shadows = kept * shadows + (1 - kept) * dial(stepped, average_first=weights)

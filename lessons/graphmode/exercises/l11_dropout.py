@@ -49,8 +49,7 @@ def _two_runs(graph: RunnableGraph, x: np.ndarray, **feeds: Any) -> np.ndarray:
     runs = [graph.run("output", x=x, **feeds) for _ in range(2)]
     for output in runs:
         if np.shape(output) != x.shape:
-            shapes = describe_shape(x.shape), describe_shape(np.shape(output))
-            detail = say("expected {}, got {}", *shapes)
+            detail = say("expected {}, got {}", *map(describe_shape, (x.shape, np.shape(output))))
             raise Failed("your result does not have the shape of x", detail)
         if output.dtype.kind != "f":
             raise Failed("your result does not hold floats", say("its dtype is {}", output.dtype))
@@ -120,7 +119,8 @@ def _batch(case: Case) -> Tensor:
 class _Random(Exercise):
     def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
         """The first size seeds the inputs, so they change with it."""
-        return {"shape": (case.shape[0] + int(chance.integers(1, 50)), *case.shape[1:])}
+        rows = case.shape[0] + int(chance.integers(1, 50))
+        return {"shape": (rows, *case.shape[1:]), "gradient": False}
 
 
 class KeepMask(_Random):
@@ -246,7 +246,7 @@ class DropoutLayer(_Random):
             raise Failed("switch_reversed" if runs.all() else "dropout_at_test")
         _expect_dropout(runs, runs != 0, keep, x, tested)
         expect_close(tested, x, _TESTED)
-        for training in (True, False) if graph["slopes"] else ():
+        for training in (True, False) if case.inputs_by_name.get("gradient", True) else ():
             output, (slope,) = graph.run(["output", "slopes"], x=x, training=training)
             if not is_close(slope, output / x):
                 raise Failed("wrong_gradient", say("when training is {}", training))

@@ -1,6 +1,6 @@
 """A small regression model for probes to hand out, and its training worked out in NumPy."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -36,6 +36,12 @@ def regression_case(
     return Case(label, x=x, y=y, start=start, **inputs)
 
 
+def one_matrix_case(label: str, seed: int, shape: tuple[int, int, int], **inputs: Any) -> Case:
+    """The model is only `x @ w1`. That is cheap to build, and another count of variables."""
+    case = regression_case(label, seed, shape)
+    return Case(label, x=case.x, y=case.y, start={"w1": case.start["w1"]}, **inputs)
+
+
 @dataclass(frozen=True)
 class Regression:
     """The model in a probe's graph. `errors` has a row for each example."""
@@ -59,6 +65,8 @@ def build_regression(case: Case, regularizers: Mapping[str, Any] | None = None) 
         name: tf.get_variable(name, initializer=value, regularizer=(regularizers or {}).get(name))
         for name, value in case.start.items()
     }
+    if len(made) == 1:
+        return Regression({"x": x, "y": y}, made, tf.add_n([tf.matmul(x, made["w1"]), -y]))
     w1, w2, b = (tf.convert_to_tensor(made[name]) for name in MODEL_VARIABLES)
     if w2.shape != w1.shape:
         w2 = tf.reshape(w2, w1.shape)
@@ -74,6 +82,8 @@ def starting_values(case: Case) -> Values:
 
 def slopes_at(values: Values, x: np.ndarray, y: np.ndarray) -> Values:
     """The gradient of `Regression.loss`."""
+    if len(values) == 1:
+        return {"w1": x.T @ (x @ values["w1"] - y)}
     w1, w2, b = (values[name] for name in MODEL_VARIABLES)
     errors = x @ (w1 + 2 * w2.reshape(w1.shape)) + b - y
     return {"w1": x.T @ errors, "w2": 2 * (x.T @ errors).reshape(w2.shape), "b": errors.sum(axis=0)}
@@ -109,12 +119,12 @@ class Adam:
 
 
 def flattened(values: Mapping[str, Any]) -> np.ndarray:
-    return np.concatenate([np.ravel(values[name]) for name in MODEL_VARIABLES])
+    return np.concatenate([np.ravel(values[name]) for name in MODEL_VARIABLES if name in values])
 
 
-def model_values(graph: RunnableGraph) -> np.ndarray:
+def model_values(graph: RunnableGraph, names: Collection[str] = MODEL_VARIABLES) -> np.ndarray:
     """The model's variables in the judge's session, flattened."""
     values = graph.values()
-    if not values.keys() >= set(MODEL_VARIABLES):
+    if not values.keys() >= set(names):
         raise Failed("the model's variables are no longer among the graph's global variables")
-    return flattened(values)
+    return flattened({name: values[name] for name in names})
