@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import re
 import subprocess
 
 import nbformat
@@ -11,6 +12,9 @@ from nbclient import NotebookClient
 
 from graphmode.ipynb import layout
 from graphmode_autograde.cycle.standalone import standalone_folder
+
+# TensorFlow 2.20 writes these at its first session, whatever level is set.
+_GREETING = re.compile(r".*(before absl::InitializeLog|MLIR V1 optimization pass).*")
 
 
 def solved(course, lesson):
@@ -29,7 +33,8 @@ def run(notebook, python, folder):
     environment = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("PYTHONPATH", "NBGRADER", "GRAPHMODE", "TF_", "JPY_"))
+        # Under pytest's name, a kernel would not show what C++ writes.
+        if not name.startswith(("PYTHONPATH", "NBGRADER", "GRAPHMODE", "TF_", "JPY_", "PYTEST"))
     }
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     return client.execute(cwd=str(folder), env=environment, cleanup_kc=True, **quiet)
@@ -47,7 +52,8 @@ def troubles(notebook):
     found = []
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
-            if output.output_type == "error" or output.get("name") == "stderr":
+            red = output.get("name") == "stderr" and _GREETING.sub("", output.text).strip()
+            if red or output.output_type == "error":
                 found.append(f"{cell.source:.80}: {output.get('evalue', output.get('text')):.600}")
         if layout.checked_exercise(cell) and "✓" not in text_of(cell):
             found.append(f"{cell.source:.80}: {text_of(cell):.600}")
