@@ -10,6 +10,7 @@ from IPython.display import display
 
 from graphmode.base.environment import under_nbgrader
 from graphmode.base.runtime import tf
+from graphmode.base.scratch import new_folder as new_folder
 from graphmode.board.process import Board
 from graphmode.checking.subjects.printing import captured_printing
 from graphmode.pictures.explorer import Slider, Toggle, explore
