@@ -59,7 +59,7 @@ class _KeepMaster(NbGraderPreprocessor):
         return nb, resources
 
 
-class _DropUnusedPictures(NbGraderPreprocessor):
+class DropUnusedPictures(NbGraderPreprocessor):
     """nbgrader clears a model answer's text, and leaves the pictures that were pasted into it."""
 
     def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> tuple[Any, Any]:
@@ -105,7 +105,7 @@ def draft(course: Course, lesson: str, staging: Path) -> Draft:
         _KeepMaster(parent=converter)
         if step in (SaveCells, "nbgrader.preprocessors.SaveCells")
         else step
-        for step in (*converter.preprocessors, _DropUnusedPictures)
+        for step in (*converter.preprocessors, DropUnusedPictures)
     ]
     converter.files = students_files(course, lesson)
     converter.preprocessors.insert(0, WithholdCases)

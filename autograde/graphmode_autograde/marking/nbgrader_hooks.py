@@ -19,8 +19,9 @@ def configure(config: Config) -> None:
     # nbgrader puts the path into a URL as it is.
     if {"?", "%"}.intersection(str(directory.get("root", ""))):
         directory.setdefault("db_url", gradebook_url(Path(directory.root)))
-    withheld = "graphmode_autograde.cycle.generation.WithholdCases"
-    config.GenerateAssignment.preprocessors.insert(0, withheld)
+    steps = config.GenerateAssignment.preprocessors
+    steps.insert(0, "graphmode_autograde.cycle.generation.WithholdCases")
+    steps.append("graphmode_autograde.cycle.generation.DropUnusedPictures")
     # nbgrader has no setting for Formgrader's routes, but reads this file inside their server.
     jupyter = sys.modules.get("jupyter_server.serverapp")
     if jupyter and jupyter.ServerApp.initialized():

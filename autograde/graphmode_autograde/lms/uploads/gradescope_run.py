@@ -12,6 +12,7 @@ from graphmode.base.stored import write_atomically
 from graphmode.checking.wording import as_text
 from graphmode_autograde.course.folder import Course
 from graphmode_autograde.course.outline import Part, outline
+from graphmode_autograde.gradebook.scores import Mark, score
 from graphmode_autograde.grading.result import Result
 from graphmode_autograde.lms.formats.archive import open_download, refusals, unpack
 from graphmode_autograde.marking.single import grade_file
@@ -44,18 +45,18 @@ def _report(result: Result, parts: Sequence[Part], notes: Sequence[str]) -> dict
         return {**report, "score": 0, "output": "\n".join(lines), "tests": []}
     if manual := [part.id for part in parts if part.manual or result.scores[part.id] is None]:
         lines.append(f"Marked by hand, and not in this score: {', '.join(manual)}.")
-    tests = [_test(result, part) for part in parts if part.id not in manual]
-    score = sum(test["score"] for test in tests)
-    return {**report, "score": score, "output": "\n".join(lines), "tests": tests}
+    parts = [part for part in parts if part.id not in manual]
+    total = score({part.id: Mark(part.points, result.scores[part.id]) for part in parts})
+    tests = [_test(result, part, total.exercises[part.id] or 0) for part in parts]
+    return {**report, "score": total.raw, "output": "\n".join(lines), "tests": tests}
 
 
-def _test(result: Result, part: Part) -> dict[str, Any]:
-    score = result.scores.get(part.id) or 0
+def _test(result: Result, part: Part, earned: float) -> dict[str, Any]:
     verdict = next((each for each in result.verdicts if each.exercise == part.id), None)
-    passed = verdict.passed if verdict else score >= part.points
+    passed = verdict.passed if verdict else earned >= part.points
     return {
         "name": part.id,
-        "score": score,
+        "score": earned,
         "max_score": part.points,
         "status": "passed" if passed else "failed",
         "output": as_text(verdict) if verdict else "",
