@@ -94,7 +94,8 @@ class Exercise:
 
     def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
         """Other values for inputs in `fed`, on which the same graph must be right too."""
-        return {name: jittered(getattr(case, name), chance) for name in self.fed}
+        inputs = {name: jittered(getattr(case, name), chance) for name in self.fed}
+        return inputs | {"seed": int(chance.integers(2**31))} if "seed" in inputs else inputs
 
     def blueprint(self, case: Case) -> bytes:
         """All that the probe may use of a case. Cases that agree in it share one graph."""

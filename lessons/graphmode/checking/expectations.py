@@ -1,6 +1,6 @@
 """Comparisons for judges. Shapes come first, nothing is broadcast, and NaN never passes."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +12,7 @@ from graphmode.checking.comparison import (
     ATOL,
     RTOL,
     agree,
+    describe_shape,
     first_difference,
     how_they_differ,
     numbers,
@@ -159,6 +160,22 @@ def expect_equal(
     failure = Mismatch(claim, what, None, None, 0, 0)
     failure.detail = say("expected {!r:.300}, got {!r:.300}", expected, actual)
     raise _guessed(failure, unless or {}, mark)
+
+
+def by_turn(turns: Iterable[Sequence[Any]], *parts: str) -> dict[str, Any]:
+    """Names for a value of each part at each turn. The `{}` in a part is the turn's number."""
+    return {
+        say(part, number): value
+        for number, turn in enumerate(turns, 1)
+        for part, value in zip(parts, turn, strict=True)
+    }
+
+
+def as_scalar(value: Any, what: str = "your result") -> np.ndarray:
+    array = as_numbers(value, what)
+    if array.ndim:
+        raise Failed(say("{} is not a scalar", what), say("it has {}", describe_shape(array.shape)))
+    return array
 
 
 def as_numbers(value: Any, what: str = "your result") -> np.ndarray:

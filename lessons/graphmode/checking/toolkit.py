@@ -10,6 +10,8 @@ from graphmode.checking.evidence import Evidence, Ref, VariableRef, static_shape
 from graphmode.checking.exercise import Answer, Case, Exercise
 from graphmode.checking.expectations import (
     as_numbers,
+    as_scalar,
+    by_turn,
     expect_close,
     expect_equal,
     expect_reference,
@@ -41,9 +43,9 @@ from graphmode.checking.text import say
 __all__ = [
     "ANY", "Answer", "Case", "Dial", "Dialled", "Evidence", "Exercise", "Failed", "Formula",
     "GraphError", "Mistake", "NOT_A_TENSOR", "NOT_RUN", "NO_RETURN", "Opaque", "Ref",
-    "RunnableGraph", "Tensor", "VariableRef", "WRONG_GRAPH", "as_numbers", "describe_shape",
-    "expect_close", "expect_equal", "expect_reference", "gradients", "is_close", "jittered",
-    "note_flaw", "placeholder_like", "random_floats", "random_values", "require_instance",
-    "require_op", "require_parts", "require_tensor", "rule_out", "say", "static_shape", "tf", "tf2",
-    "watch_sessions",
+    "RunnableGraph", "Tensor", "VariableRef", "WRONG_GRAPH", "as_numbers", "as_scalar", "by_turn",
+    "describe_shape", "expect_close", "expect_equal", "expect_reference", "gradients", "is_close",
+    "jittered", "note_flaw", "placeholder_like", "random_floats", "random_values",
+    "require_instance", "require_op", "require_parts", "require_tensor", "rule_out", "say",
+    "static_shape", "tf", "tf2", "watch_sessions",
 ]  # fmt: skip

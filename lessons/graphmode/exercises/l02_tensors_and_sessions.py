@@ -7,11 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphmode.base.tensorflow_private import default_session, eager_mode
-from graphmode.checking.subjects.session_use import (
-    Reported,
-    lent_session,
-    require_values,
-)
+from graphmode.checking.subjects.session_use import Reported, lent_session, require_values
 from graphmode.checking.toolkit import (
     Answer,
     Case,

@@ -4,11 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from graphmode.checking.subjects.session_use import (
-    Reported,
-    lent_session,
-    require_values,
-)
+from graphmode.checking.subjects.session_use import Reported, lent_session, require_values
 from graphmode.checking.toolkit import (
     Answer,
     Case,

@@ -24,6 +24,7 @@ from graphmode.checking.toolkit import (
     note_flaw,
     placeholder_like,
     random_floats,
+    require_instance,
     require_tensor,
     say,
     tf,
@@ -155,10 +156,8 @@ class ExistingVariable(Exercise):
         before = _variables()
         with _callers_scope(case):
             found = self._look_up(answer, case)
-        if isinstance(found, tf.Tensor | tf.Operation):
-            raise Failed("tensor_for_variable")
-        if not isinstance(found, tf2.Variable):
-            raise Failed("no_return" if found is None else "your result is not a variable")
+        in_graph = tf.Tensor | tf.Operation
+        require_instance(found, tf2.Variable, "a variable", tensor_for_variable=in_graph)
         if not any(found is variable for variable in before.values()):
             raise Failed("you make a new variable" if _is_registered(found) else "plain_variable")
         refused = _is_refused(case, answer, case.scope, "absent")

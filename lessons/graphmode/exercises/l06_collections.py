@@ -24,6 +24,7 @@ from graphmode.checking.toolkit import (
     note_flaw,
     placeholder_like,
     random_floats,
+    require_instance,
     require_op,
     require_tensor,
     say,
@@ -80,9 +81,7 @@ class GroupedVariable(Exercise):
             with tf.variable_scope("model", reuse=reuse, initializer=tf.zeros_initializer()):
                 results += [answer(*call) for call in case.calls]
         for result in results:
-            if not isinstance(result, tf2.Variable):
-                why = "no_return" if result is None else "your result is not a variable"
-                raise Failed(why, say("its type is {}", type(result).__name__))
+            require_instance(result, tf2.Variable, "a variable")
         keys = [*_WHY_ABSENT, *(group for _, _, group in case.calls)]
         return Evidence(
             returned=_variable_names(results),
@@ -169,10 +168,7 @@ class VariablesIn(Dialled):
         _make_variables(case.trainable, case.frozen)
         found = []
         for scope in case.scopes:
-            result = answer(scope)
-            if not isinstance(result, list | tuple):
-                why = "no_return" if result is None else "your result is not a list"
-                raise Failed(why, say("its type is {}", type(result).__name__))
+            result = require_instance(answer(scope), list | tuple, "a list")
             if any(isinstance(item, str) for item in result):
                 raise Failed("names_for_variables")
             if not all(isinstance(item, tf2.Variable) for item in result):

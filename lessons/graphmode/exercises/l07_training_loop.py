@@ -9,10 +9,11 @@ import numpy as np
 from graphmode.checking.subjects.ordering import ASSIGNMENTS, racing_writes, variable_of
 from graphmode.checking.subjects.session_use import Reported, require_values
 from graphmode.checking.subjects.training import (
+    STEPS,
     Adam,
+    Stepping,
     build_regression,
     flattened,
-    model_values,
     moved,
     regression_case,
     slopes_at,
@@ -22,7 +23,6 @@ from graphmode.checking.toolkit import (
     Answer,
     Case,
     Dial,
-    Dialled,
     Evidence,
     Exercise,
     Failed,
@@ -38,24 +38,10 @@ from graphmode.checking.toolkit import (
     watch_sessions,
 )
 
-_STEPS = 3
-_COUNTS = say("the global step, before and after {} steps,", _STEPS)
+_COUNTS = say("the global step, before and after {} steps,", STEPS)
 
 
-class _Step(Dialled):
-    points, what = 2, say("the model after {} steps", _STEPS)
-    fed = batched = ("x", "y")
-
-    def measure(self, graph: RunnableGraph, case: Case) -> Any:
-        for x, y in self.batches(case.x, case.y):
-            graph.run("step", x=x, y=y)
-        return model_values(graph, case.start)
-
-    def batches(self, x: Any, y: Any) -> list[tuple[Any, Any]]:
-        return [(x, y)] * _STEPS
-
-
-class DescentStep(_Step):
+class DescentStep(Stepping):
     def cases(self) -> list[Case]:
         label = "two of a model's three variables, and rate 0.05"
         return [regression_case(label, 1, (4, 2, 2), rate=0.05, chosen=["b", "w1"])]
@@ -70,13 +56,13 @@ class DescentStep(_Step):
         chosen = dial(chosen, one_variable_only=ends, list_ignored=[*case.start], not_a_step=[])
         rate = dial(rate, rate_ignored=1) * dial(1, uphill=-1, value_replaced=(1, -1))
         values, kept = starting_values(case), dial(1, value_replaced=0)
-        for _ in range(_STEPS):
+        for _ in range(STEPS):
             slopes = slopes_at(values, x, y)
             values |= {name: kept * values[name] - rate * slopes[name] for name in chosen}
         return flattened(values)
 
 
-class CountedStep(_Step):
+class CountedStep(Stepping):
     def cases(self) -> list[Case]:
         return [regression_case("batches of 5, 2 and 4 examples", 6, (5, 2, 1), rate=0.04)]
 
@@ -107,7 +93,7 @@ class CountedStep(_Step):
         for batch in self.batches(x, y):
             share = dial(1 / len(batch[0]), vector_loss=1, not_a_step=0)
             values = moved(values, slopes_at(values, *batch), 2 * rate * share)
-        counts = np.array([0, _STEPS * dial(1, step_not_counted=0, counted_twice=2)])
+        counts = np.array([0, STEPS * dial(1, step_not_counted=0, counted_twice=2)])
         return {self.what: flattened(values), _COUNTS: counts + dial(0, counted_from_one=1)}
 
 
@@ -177,7 +163,7 @@ class Minibatches(Exercise):
         return batches
 
 
-class MomentumStep(_Step):
+class MomentumStep(Stepping):
     def cases(self) -> list[Case]:
         return [regression_case("rate 0.03 and momentum 0.8", 11, (4, 2, 2), rate=0.03, keep=0.8)]
 
@@ -206,7 +192,7 @@ class MomentumStep(_Step):
         values = starting_values(case)
         names = dial([*values], one_variable_only=([*values][:1], [*values][-1:]))
         speeds = {name: 0 * values[name] for name in names}
-        for _ in range(_STEPS):
+        for _ in range(STEPS):
             slopes, before = slopes_at(values, x, y), speeds
             speeds = {name: keep * before[name] + gain * slopes[name] for name in before}
             values = moved(values, dial(speeds, stale_velocity=before), rate)

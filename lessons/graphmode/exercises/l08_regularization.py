@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from graphmode.checking.subjects.training import (
+    STEPS,
     Adam,
+    Stepping,
     build_regression,
     flattened,
     model_values,
@@ -40,7 +42,6 @@ from graphmode.checking.toolkit import (
 )
 
 _MATRIX = np.array([[1, -2], [-3, 4]], np.float32)
-_STEPS = 3
 _COLLECTED, _SHRUNK = "the collected penalty", "the model after one shrink_op"
 
 
@@ -169,10 +170,7 @@ class PenalisedLinear(Assigned, Dialled):
         return {self.what: [layer] * 2, _COLLECTED: due * dial(1, penalty_repeated=(2, 3))}
 
 
-class RegularizedStep(Dialled):
-    points, what = 2, say("the model after {} steps", _STEPS)
-    fed = batched = ("x", "y")
-
+class RegularizedStep(Stepping):
     def cases(self) -> list[Case]:
         scales = {"w1": 0.5, "w2": 2.0}
         return [
@@ -190,9 +188,7 @@ class RegularizedStep(Dialled):
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
         if graph.find("ResourceApplyAdam", needed_by="step"):
             raise Failed("not_plain_descent")
-        for _ in range(_STEPS):
-            graph.run("step", **self.feeds(case))
-        return model_values(graph, case.start)
+        return super().measure(graph, case)
 
     def reference(self, dial: Dial, case: Case, scales: dict[str, float]) -> Any:
         each = tuple({name: scales.get(name, 0.0)} for name in ("w1", "w2"))
@@ -202,17 +198,14 @@ class RegularizedStep(Dialled):
             raise ValueError("there is nothing to minimise")
         scales = dial(scales, penalty_not_added={}, one_penalty_only=each, mean_for_sum=means)
         values = starting_values(case)
-        for _ in range(dial(_STEPS, not_a_step=0)):
+        for _ in range(dial(STEPS, not_a_step=0)):
             slopes = slopes_at(values, case.x, case.y)
             pulls = {n: data * slopes[n] + scales.get(n, 0.0) * values[n] for n in values}
             values = moved(values, pulls, case.rate)
         return flattened(values)
 
 
-class AdamWithDecay(Dialled):
-    points, what = 2, RegularizedStep.what
-    fed = batched = ("x", "y")
-
+class AdamWithDecay(Stepping):
     def cases(self) -> list[Case]:
         label = "weights of ranks 2 and 3, rate 0.1 and decay 0.8"
         return [regression_case(label, 30, (5, 2, 2), w2_rank=3, rate=0.1, decay=0.8)]
@@ -237,7 +230,7 @@ class AdamWithDecay(Dialled):
             raise Failed("pair_swapped")
         graph.run("shrink", **self.feeds(case))
         shrunk = model_values(graph)
-        for op in ["adam", *["shrink", "adam"] * (_STEPS - 1)]:
+        for op in ["adam", *["shrink", "adam"] * (STEPS - 1)]:
             graph.run(op, **self.feeds(case))
         if not is_close(graph.run("frozen"), _MATRIX):
             note_flaw("frozen_shrunk")
@@ -252,7 +245,7 @@ class AdamWithDecay(Dialled):
         )
         penalties = [dict.fromkeys(n, k * decay) for n in (weights, every) for k in (1, 2, rate)]
         l2, trained = dial({}, l2_under_adam=(*penalties,)), dial(every, biases_not_trained=weights)
-        for _ in range(_STEPS):
+        for _ in range(STEPS):
             values = moved(values, {name: values[name] for name in shrinking}, lost)
             shrunk.append(flattened(values))
             slopes = slopes_at(values, x, y)

@@ -1,12 +1,12 @@
 """Checks for lesson 09: a schedule at many steps, and whether training really follows it."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from graphmode.checking.subjects.ordering import ASSIGNMENTS, racing_writes
 from graphmode.checking.subjects.training import (
+    Stepping,
     build_regression,
     descended,
     flattened,
@@ -22,7 +22,7 @@ from graphmode.checking.toolkit import (
     Failed,
     RunnableGraph,
     as_numbers,
-    describe_shape,
+    as_scalar,
     is_close,
     note_flaw,
     require_op,
@@ -31,13 +31,6 @@ from graphmode.checking.toolkit import (
     say,
     tf,
 )
-
-
-def _scalar_rate(value: Any) -> Any:
-    rate = as_numbers(value, "your rate")
-    if rate.ndim:
-        raise Failed("your rate is not a scalar", say("it has {}", describe_shape(rate.shape)))
-    return rate
 
 
 def _by_step(steps: list[int], rates: Any) -> dict[str, Any]:
@@ -52,7 +45,7 @@ class _Schedule(Dialled):
     rtol, atol = 2e-4, 1e-6
     fed = batched = ("steps",)
 
-    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+    def fresh(self, case: Case, chance: np.random.Generator) -> dict[str, Any]:
         return {"steps": [int(step * chance.uniform(0.6, 1.4)) for step in case.steps]}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -61,7 +54,7 @@ class _Schedule(Dialled):
         return Evidence(step=step, rate=require_tensor(answer(*inputs.values())))
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
-        rates = [_scalar_rate(graph.run("rate", step=step)) for step in case.steps]
+        rates = [as_scalar(graph.run("rate", step=step), "your rate") for step in case.steps]
         if not graph.depends_on("rate", "step"):
             raise Failed("step_ignored")
         return _by_step(case.steps, rates)
@@ -190,9 +183,7 @@ class WarmupRate(_Schedule):
         return np.where(dial(early, pieces_swapped=~early), climb, fall)
 
 
-class ScheduledStep(Dialled):
-    points = 2
-    fed = batched = ("x", "y")
+class ScheduledStep(Stepping):
     _RATES = "the list of your rates, step by step,"
     _MODEL = "the model after those steps"
 
@@ -214,7 +205,7 @@ class ScheduledStep(Dialled):
             raise Failed("count_unordered", mark=racing[:1])
         start, rates = graph.values(), []
         for _ in range(2 * case.period + 1):
-            rates.append(_scalar_rate(graph.run("rate", **self.feeds(case))))
+            rates.append(as_scalar(graph.run("rate", **self.feeds(case)), "your rate"))
             graph.run("step", **self.feeds(case))
         end, model = graph.values(), model_values(graph, case.start)
         if is_close(model, flattened(case.start)):

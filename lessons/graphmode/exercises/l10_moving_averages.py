@@ -1,6 +1,5 @@
 """Checks for lesson 10: shadow variables, and the order in which one run changes things."""
 
-from collections.abc import Mapping
 from itertools import compress, product
 from typing import Any
 
@@ -17,8 +16,9 @@ from graphmode.checking.toolkit import (
     Failed,
     RunnableGraph,
     Tensor,
+    as_scalar,
+    by_turn,
     expect_close,
-    jittered,
     placeholder_like,
     random_floats,
     require_op,
@@ -75,7 +75,7 @@ class WarmedUpDecay(Dialled):
         counts = [0, 1, 20, 100, 5000]
         return [Case(say("decay 0.99 and counts {}", counts), decay=0.99, counts=counts)]
 
-    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
+    def fresh(self, case: Case, chance: np.random.Generator) -> dict[str, Any]:
         return {"counts": [count + int(chance.integers(2, 80)) for count in case.counts]}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
@@ -83,9 +83,7 @@ class WarmedUpDecay(Dialled):
         return Evidence(count=count, output=require_tensor(answer(case.decay, count)))
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
-        if graph["output"].shape not in ((), None):
-            raise Failed("your result is not a scalar")
-        return [graph.run("output", count=count) for count in case.counts]
+        return [as_scalar(graph.run("output", count=count)) for count in case.counts]
 
     def reference(self, dial: Dial, decay: float, counts: Any) -> Any:
         others = ([0, 10], [0, 9], [2, 11], [0, 1], [1, 9], [1, 100])
@@ -100,13 +98,10 @@ class WarmedUpDecay(Dialled):
 
 
 class SwapValues(Exercise):
-    points = 2
+    points, fed = 2, ("a", "b")
 
     def cases(self) -> list[Case]:
         return [Case("a = [1, 2] and b = [5, -3]", a=[1.0, 2.0], b=[5.0, -3.0])]
-
-    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
-        return {"a": jittered(case.a, chance), "b": jittered(case.b, chance)}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         a, b = tf.Variable(case.a, name="a"), tf.Variable(case.b, name="b")
@@ -137,9 +132,6 @@ class AveragedOutput(Dialled):
     def cases(self) -> list[Case]:
         label = "three parameters, the second without a shadow and only the first trainable"
         return [Case(label, averaged=[True, False, True], trainable=[True, False, False], seed=5)]
-
-    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
-        return {"seed": int(chance.integers(2**31))}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         zeros = tf.zeros([2])
@@ -177,16 +169,10 @@ class AveragedOutput(Dialled):
         return self._X ** np.arange(len(raw)) @ np.where(np.array(used)[:, None], smooth, raw)
 
 
-def _after_step(count: int, weights: Any, shadows: Any) -> dict[str, Any]:
-    return {
-        say("[w, b] after descent step {}", count): np.array(weights),
-        say("the list of averages after step {}", count): np.array(shadows),
-    }
-
-
 class TrainWithAverage(Dialled):
     points = 3
     fed = batched = ("x",)
+    _PARTS = ("[w, b] after descent step {}", "the list of averages after step {}")
 
     def cases(self) -> list[Case]:
         label = "a linear model with learning rate 0.1 and decay 0.85"
@@ -214,11 +200,11 @@ class TrainWithAverage(Dialled):
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
         _expect_step_then_average(graph)
-        seen: dict[str, Any] = {}
-        for count, x in enumerate(case.x, 1):
+        seen = []
+        for x in case.x:
             graph.run("train_op", x=x)
-            seen |= _after_step(count, *graph.run(["trainable", "shadows"]))
-        return seen
+            seen.append([*map(np.array, graph.run(["trainable", "shadows"]))])
+        return by_turn(seen, *self._PARTS)
 
     def symptom(self, graph: RunnableGraph, case: Case, seen: Any) -> str | None:
         kinds = {graph.nodes[name].op for name in graph.ancestors("train_op")}
@@ -227,8 +213,7 @@ class TrainWithAverage(Dialled):
 
     def reference(self, dial: Dial, x: Any, start: Any, rate: float, decay: float) -> Any:
         weights = shadows = np.array(start[:2], float)
-        decay = dial(decay, decay_swapped=1 - decay)
-        expected: dict[str, Any] = {}
+        decay, expected = dial(decay, decay_swapped=1 - decay), []
         for count, inputs in enumerate(x, 1):
             errors = inputs * weights[0] + weights[1:].sum(axis=0) + 2
             stepped = weights - rate * np.array([inputs * errors, errors])[: len(weights)]
@@ -236,8 +221,8 @@ class TrainWithAverage(Dialled):
             kept = dial(decay, unwanted_warm_up=ramps)
             shadows = kept * shadows + (1 - kept) * dial(stepped, average_first=weights)
             weights = stepped
-            expected |= _after_step(count, weights, shadows)
-        return expected
+            expected.append([weights, shadows])
+        return by_turn(expected, *self._PARTS)
 
 
 def _expect_step_then_average(graph: RunnableGraph) -> None:
@@ -253,11 +238,7 @@ def _expect_step_then_average(graph: RunnableGraph) -> None:
         raise Failed("average_not_run")
     for variable, shadow in pairs:
         if reads := accesses.races(variable, affecting=[shadow]):
-            written_late = all(
-                accesses.follows(update, step)
-                for update in accesses.writes(shadow)
-                for step in accesses.writes(variable)
-            )
+            written_late = accesses.is_written_after(shadow, variable)
             detail = say(
                 "the update of {} and its read for the shadow can run in any order", variable.name
             )

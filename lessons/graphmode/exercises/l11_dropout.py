@@ -21,7 +21,6 @@ from graphmode.checking.toolkit import (
     expect_reference,
     gradients,
     is_close,
-    jittered,
     random_floats,
     require_tensor,
     say,
@@ -117,10 +116,16 @@ def _batch(case: Case) -> Tensor:
 
 
 class _Random(Exercise):
+    setting = "keep_prob"
+
     def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
         """The first size seeds the inputs, so they change with it."""
         rows = case.shape[0] + int(chance.integers(1, 50))
         return {"shape": (rows, *case.shape[1:]), "gradient": False}
+
+    def probe(self, answer: Answer, case: Case) -> Evidence:
+        x = _batch(case)
+        return Evidence(x=x, output=require_tensor(answer(x, getattr(case, self.setting))))
 
 
 class KeepMask(_Random):
@@ -131,10 +136,6 @@ class KeepMask(_Random):
             Case("x of shape [400, 100] and keep_prob 0.65", shape=(400, 100), keep_prob=0.65),
             Case("a vector and keep_prob 1", shape=(1000,), keep_prob=1.0),
         ]
-
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = _batch(case)
-        return Evidence(x=x, output=require_tensor(answer(x, case.keep_prob)))
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         if graph["output"].dtype == "bool":
@@ -161,7 +162,7 @@ class ApplyMask(Formula):
         ]
 
     def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
-        return {"x": jittered(case.x, chance), "mask": chance.permuted(case.mask, axis=-1)}
+        return {**super().fresh(case, chance), "mask": chance.permuted(case.mask, axis=-1)}
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
         output = super().measure(graph, case)
@@ -174,7 +175,7 @@ class ApplyMask(Formula):
 
 
 class TorchDropout(_Random):
-    points = 2
+    points, setting = 2, "p"
 
     def cases(self) -> list[Case]:
         return [
@@ -182,10 +183,6 @@ class TorchDropout(_Random):
             Case("p = 0", shape=(40, 100), p=0.0),
             Case("p = 1", shape=(4, 5, 5, 5), p=1.0),
         ]
-
-    def probe(self, answer: Answer, case: Case) -> Evidence:
-        x = _batch(case)
-        return Evidence(x=x, output=require_tensor(answer(x, case.p)))
 
     def judge(self, graph: RunnableGraph, case: Case) -> None:
         x = _inputs(case.shape)

@@ -22,6 +22,8 @@ from graphmode.checking.toolkit import (
     Tensor,
     VariableRef,
     as_numbers,
+    as_scalar,
+    by_turn,
     describe_shape,
     expect_reference,
     is_close,
@@ -109,9 +111,6 @@ class _Seeded(Dialled):
 
     fed, atol = ("seed", "batch"), 1e-3
 
-    def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
-        return {"seed": int(chance.integers(2**31))}
-
 
 class FirstHiddenLayer(_Seeded):
     points = 1
@@ -153,15 +152,9 @@ def _is_uniform(values: np.ndarray, low: float, high: float) -> bool:
     return bool(places[0] >= 0 and places[-1] <= 1 and distance < 0.02)
 
 
-def _after_call(count: int, logits: Any, penalty: Any) -> dict[str, Any]:
-    return {
-        say("the result of call {}", count): logits,
-        say("the sum of REGULARIZATION_LOSSES after call {}", count): penalty,
-    }
-
-
 class DigitLogits(_Seeded):
     points = 2
+    _PARTS = ("the result of call {}", "the sum of REGULARIZATION_LOSSES after call {}")
 
     def cases(self) -> list[Case]:
         return [Case("two calls with scale 0.02", scale=0.02, batch=3, seed=1)]
@@ -178,19 +171,16 @@ class DigitLogits(_Seeded):
         _expect_parameters(graph)
         graph.assign(dict(zip(PARAMETERS, _random_parameters(case.seed), strict=True)))
         calls = graph.run("calls", images=[_pixels(case), _pixels(case) / 2])
-        seen: dict[str, Any] = {}
-        for count, (logits, *terms) in enumerate(calls, 1):
-            seen |= _after_call(count, logits, sum(map(np.sum, terms)))
-        return seen
+        return by_turn(([first, sum(map(np.sum, rest))] for first, *rest in calls), *self._PARTS)
 
     def reference(self, dial: Dial, case: Case, scale: float) -> Any:
         parameters, images = _random_parameters(case.seed), _pixels(case)
         squares = np.array([np.square(values).sum() for values in parameters])
         paying = dial([0, 2], penalty_missing=([], [0], [2]), biases_penalised=[0, 1, 2, 3])
         penalty = dial(scale, scale_unused=1) * dial(0.5, missing_half=1) * squares[paying].sum()
-        first = _after_call(1, _logits(dial, parameters, images), penalty)
-        penalty = penalty * dial(1, penalty_repeated=2)
-        return first | _after_call(2, _logits(dial, parameters, images / 2), penalty)
+        logits = [_logits(dial, parameters, batch) for batch in (images, images / 2)]
+        penalties = [penalty, penalty * dial(1, penalty_repeated=2)]
+        return by_turn(zip(logits, penalties, strict=True), *self._PARTS)
 
 
 class DigitLoss(Formula):
@@ -270,7 +260,7 @@ class DigitClassifier(Exercise):
         return [Case("the digit classifier", seed=3, batch=5, steps=600)]
 
     def fresh(self, case: Case, chance: np.random.Generator) -> Mapping[str, Any]:
-        return {"seed": int(chance.integers(2**31)), "steps": 0}
+        return {**super().fresh(case, chance), "steps": 0}
 
     def probe(self, answer: Answer, case: Case) -> Evidence:
         images, labels = _images(), tf.placeholder(tf.int64, [None], "labels")
@@ -316,11 +306,7 @@ def _expect_wiring(graph: RunnableGraph, shadows: Sequence[VariableRef]) -> None
         for part in (variable, shadow):
             if not accesses.writes(part):
                 raise Failed("part_not_run", say("nothing changes {}", part.name))
-        if accesses.races(variable, affecting=[shadow]) or not all(
-            accesses.follows(update, step)
-            for update in accesses.writes(shadow)
-            for step in accesses.writes(variable)
-        ):
+        if accesses.races(variable, [shadow]) or not accesses.is_written_after(shadow, variable):
             raise Failed("unordered_average", say("look at {}", name))
     counter = graph.variables.get("global_step")
     if counter is None or counter.shape != () or not accesses.writes(counter):
@@ -448,17 +434,14 @@ class _Bench:
 
     def _set(self, first: Any = 0, shift: float = 0, second: Any = 0, scores: Any = None) -> None:
         values = (first, shift, second, self.scores if scores is None else scores)
-        for (name, shape), value in zip(PARAMETERS.items(), values, strict=True):
-            self.graph.assign({name: np.full(shape, value, np.float32)})
+        pairs = zip(PARAMETERS.items(), values, strict=True)
+        self.graph.assign({name: np.full(shape, one, np.float32) for (name, shape), one in pairs})
 
     def _blank(self, labels: Any) -> dict[str, Any]:
         return {"images": np.zeros((len(labels), 784), np.float32), "labels": labels}
 
     def _loss(self, labels: Any) -> float:
-        loss = as_numbers(self.graph.run("loss", **self._blank(labels)), "loss")
-        if loss.shape != ():
-            raise Failed("loss is not a scalar", say("it has {}", describe_shape(loss.shape)))
-        return float(loss)
+        return float(as_scalar(self.graph.run("loss", **self._blank(labels)), "loss"))
 
 
 def _expect_learning(

@@ -18,6 +18,8 @@ from graphmode.checking.toolkit import (
     Evidence,
     Failed,
     RunnableGraph,
+    as_scalar,
+    by_turn,
     expect_close,
     gradients,
     is_close,
@@ -82,6 +84,7 @@ class MeanOrDefault(Dialled):
 class GuardedStep(Dialled):
     points = 2
     marks = {"outside_the_branch": ASSIGNMENTS}
+    _PARTS = ("the weight array after gradient {}", "the count after gradient {}")
 
     def cases(self) -> list[Case]:
         good, nan, inf = [[1.0, 2], [0, -4]], [[1.0, np.nan], [3, 4]], [[1.0, 2], [-np.inf, 4]]
@@ -109,7 +112,7 @@ class GuardedStep(Dialled):
         for gradient in case.gradients:
             graph.run("step", gradient=gradient)
             states.append(graph.run(["weights", "skipped"]))
-        return self._parts(states)
+        return by_turn(states, *self._PARTS)
 
     def reference(self, dial: Dial, start: Any, gradients: Any, rate: float) -> Any:
         rate = dial(1, uphill=-1) * dial(rate, rate_left_out=1)
@@ -130,14 +133,7 @@ class GuardedStep(Dialled):
             weights = weights - rate * (gradient if steps else idle)
             skipped = dial(skipped + 1, count_not_added=1, never_counted=0) if counts else skipped
             states.append([weights, skipped])
-        return self._parts(states)
-
-    def _parts(self, states: Any) -> dict[str, Any]:
-        return {
-            say("{} after gradient {}", name, turn): value
-            for turn, state in enumerate(states, 1)
-            for name, value in zip(("the weight array", "the count"), state, strict=True)
-        }
+        return by_turn(states, *self._PARTS)
 
 
 class StagedRate(Dialled):
@@ -155,9 +151,7 @@ class StagedRate(Dialled):
         return Evidence(step=step, rate=require_tensor(answer(step, case.boundaries, case.rates)))
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
-        results = [graph.run("rate", step=step) for step in self._steps(case)]
-        if any(map(np.ndim, results)):
-            raise Failed("your result is not a scalar")
+        results = [as_scalar(graph.run("rate", step=step)) for step in self._steps(case)]
         return {self.what: results, "the use of every rate": _mentions_all(graph, case.rates)}
 
     def reference(self, dial: Dial, case: Case, boundaries: Any, rates: Any) -> Any:

@@ -18,6 +18,7 @@ from graphmode.checking.toolkit import (
     RunnableGraph,
     Tensor,
     as_numbers,
+    by_turn,
     is_close,
     random_floats,
     random_values,
@@ -181,6 +182,7 @@ class _Curve(tf2.Module):
 
 class MakeTrainStep(Dialled):
     points, eager, fed = 2, True, ("x", "y")
+    _PARTS = ("the loss of step {}", "the model after step {}")
 
     def cases(self) -> list[Case]:
         data = {"x": random_floats(2, 4, 3), "y": random_floats(3, 4)}
@@ -200,28 +202,24 @@ class MakeTrainStep(Dialled):
         return Evidence(x=x, y=y, loss=trace.outputs[0], state=state)
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
-        seen = {}
-        for turn in (1, 2):
-            seen[say("the loss of step {}", turn)] = graph.run("loss", x=case.x, y=case.y)
-            seen[say("the model after step {}", turn)] = np.append(*graph.run("state"))
-        return seen
+        losses = (graph.run("loss", **self.feeds(case)) for _ in range(2))
+        return by_turn(([loss, np.append(*graph.run("state"))] for loss in losses), *self._PARTS)
 
     def reference(self, dial: Dial, x: Any, y: Any, weights: Any, rate: float) -> Any:
         # The bias is the weight of a column of ones.
         design, model = np.column_stack([2 * x, np.ones(len(x))]), np.append(weights, 0.5)
         rate = dial(1, uphill=-1) * dial(rate, rate_left_out=1, nothing_assigned=0)
-        first, last, seen = slice(-1), slice(-1, None), {}
+        first, last, seen = slice(-1), slice(-1, None), []
         parts = dial([slice(None)], updated_in_turn=[first, last], one_variable=([first], [last]))
-        for turn in (1, 2):
+        for _ in range(2):
             before, model = model, model.copy()
             for part in parts:
                 slope = 2 * design.T[part] @ (design @ model - y) / dial(len(y), summed_loss=1)
                 model[part] -= rate * slope
             squares = np.square(design @ dial(before, loss_after_step=model) - y)
             total = dial(np.mean, summed_loss=(np.sum, np.mean, np.asarray))
-            seen[say("the loss of step {}", turn)] = total(squares)
-            seen[say("the model after step {}", turn)] = model
-        return seen
+            seen.append([total(squares), model])
+        return by_turn(seen, *self._PARTS)
 
 
 _NAMES = ("hidden/weights", "hidden/biases", "output/weights", "output/biases")

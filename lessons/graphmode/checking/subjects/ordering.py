@@ -53,6 +53,9 @@ class Accesses:
     def follows(self, later: str, earlier: str) -> bool:
         return self._graph.depends_on(Ref(later), Ref(earlier))
 
+    def is_written_after(self, later: VariableRef, earlier: VariableRef) -> bool:
+        return all(self.follows(*pair) for pair in product(*map(self.writes, (later, earlier))))
+
     def _writes(self, variable: str) -> list[str]:
         uses = self._uses[variable]
         return sorted({name for name, slot in uses if _is_write(self._nodes[name], slot)})

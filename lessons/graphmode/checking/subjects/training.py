@@ -8,13 +8,16 @@ import numpy as np
 
 from graphmode.base.runtime import Tensor, tf
 from graphmode.checking.exercise import Case
+from graphmode.checking.formula import Dialled
 from graphmode.checking.instruments import placeholder_like, random_floats
 from graphmode.checking.mistakes import Failed, catalogued
 from graphmode.checking.runnable import RunnableGraph
+from graphmode.checking.text import say
 
 Values: TypeAlias = dict[str, np.ndarray]
 
 MODEL_VARIABLES = ("w1", "w2", "b")
+STEPS = 3
 
 NOT_A_STEP = catalogued("not_a_step")
 STEP_NOT_COUNTED = catalogued("step_not_counted")
@@ -128,3 +131,18 @@ def model_values(graph: RunnableGraph, names: Collection[str] = MODEL_VARIABLES)
     if not values.keys() >= set(names):
         raise Failed("the model's variables are no longer among the graph's global variables")
     return flattened({name: values[name] for name in names})
+
+
+class Stepping(Dialled):
+    """Its evidence is the model's feeds and a `step`, which is run once for each of `batches`."""
+
+    points, what = 2, say("the model after {} steps", STEPS)
+    fed = batched = ("x", "y")
+
+    def measure(self, graph: RunnableGraph, case: Case) -> Any:
+        for x, y in self.batches(case.x, case.y):
+            graph.run("step", x=x, y=y)
+        return model_values(graph, case.start)
+
+    def batches(self, x: Any, y: Any) -> list[tuple[Any, Any]]:
+        return [(x, y)] * STEPS
