@@ -76,7 +76,7 @@ def test_every_answer_still_there_runs_before_its_one_check(changes):
     verdicts = {name: Verdict(name, "passed") for name in EXERCISES}
     written = from_dict(json.loads(graded_notebook(steps, Run(verdicts=verdicts))))
     MetadataValidator().validate_nb(written)
-    found = [cell.metadata.nbgrader.grade_id for cell in written.cells if cell.metadata]
+    found = [c.metadata.nbgrader.grade_id for c in written.cells if "nbgrader" in c.metadata]
     assert sorted(found) == sorted(GRADE_IDS)
 
 

@@ -40,7 +40,9 @@ def test_the_demo_gives_each_generated_answer_its_expected_verdict(tmp_path):
         } == expected
         share = 0.9 if student == demo.LATE else 1
         assert row["score"] == pytest.approx(share * row["raw_score"])
-    assert teach(course.root, "grade").out == "0 graded, 33 unchanged.\n"
+    count, reminder = teach(course.root, "grade").out.splitlines()
+    assert count == "0 graded, 33 unchanged."
+    assert reminder.startswith("Needs attention: s11, 03_placeholders_and_feeds:")
 
 
 @pytest.fixture

@@ -71,6 +71,18 @@ def bias_as_a_column(x: Tensor, w: Tensor, b: Tensor) -> Tensor:
     return x @ w + b[:, None]
 
 
+@affine_graph.wrong("not_a_tensor")
+def expected_values_copied(x: Tensor, w: Tensor, b: Tensor) -> Tensor:
+    return np.array([[14.0, 19.0], [18.0, 19.0]])
+
+
+@affine_graph.wrong("wrong_graph")
+def in_a_new_graph(x: Tensor, w: Tensor, b: Tensor) -> Tensor:
+    with tf.Graph().as_default():
+        x, w, b = (tf.placeholder(tf.float32, given.shape) for given in (x, w, b))
+        return x @ w + b
+
+
 polynomial = Key("polynomial")
 
 

@@ -38,7 +38,7 @@ class ForkLauncher:
     def __init__(self, module: str, environment: Mapping[str, str], scratch: str) -> None:
         self._module, self._environment, self._scratch = module, environment, scratch
         self._lock = threading.Lock()
-        self._closed = False
+        self._ended = False
         self._start_server()
 
     def _start_server(self) -> None:
@@ -62,7 +62,7 @@ class ForkLauncher:
         request = encode(["fork", warm_for, confinement.readable, confinement.hidden])
         try:
             with self._lock:
-                if self._replaceable and not self._closed and self._server.poll() is not None:
+                if self._replaceable and not self._ended and self._server.poll() is not None:
                     self._socket.close()
                     self._start_server()
                 control = self._socket
@@ -79,7 +79,7 @@ class ForkLauncher:
 
     def close(self) -> None:
         """The server ends its children when its socket closes, also when this process is killed."""
-        self._closed = True
+        self._ended = True
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         self._socket.close()
