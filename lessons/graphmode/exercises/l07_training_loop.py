@@ -42,6 +42,8 @@ _COUNTS = say("the global step, before and after {} steps,", STEPS)
 
 
 class DescentStep(Stepping):
+    points = 2
+
     def cases(self) -> list[Case]:
         label = "two of a model's three variables, and rate 0.05"
         return [regression_case(label, 1, (4, 2, 2), rate=0.05, chosen=["b", "w1"])]
@@ -63,6 +65,8 @@ class DescentStep(Stepping):
 
 
 class CountedStep(Stepping):
+    points = 2
+
     def cases(self) -> list[Case]:
         return [regression_case("batches of 5, 2 and 4 examples", 6, (5, 2, 1), rate=0.04)]
 
@@ -164,6 +168,8 @@ class Minibatches(Exercise):
 
 
 class MomentumStep(Stepping):
+    points = 2
+
     def cases(self) -> list[Case]:
         return [regression_case("rate 0.03 and momentum 0.8", 11, (4, 2, 2), rate=0.03, keep=0.8)]
 

@@ -171,6 +171,8 @@ class PenalisedLinear(Assigned, Dialled):
 
 
 class RegularizedStep(Stepping):
+    points = 2
+
     def cases(self) -> list[Case]:
         scales = {"w1": 0.5, "w2": 2.0}
         return [
@@ -206,6 +208,8 @@ class RegularizedStep(Stepping):
 
 
 class AdamWithDecay(Stepping):
+    points = 2
+
     def cases(self) -> list[Case]:
         label = "weights of ranks 2 and 3, rate 0.1 and decay 0.8"
         return [regression_case(label, 30, (5, 2, 2), w2_rank=3, rate=0.1, decay=0.8)]

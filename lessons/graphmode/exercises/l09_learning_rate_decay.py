@@ -184,6 +184,7 @@ class WarmupRate(_Schedule):
 
 
 class ScheduledStep(Stepping):
+    points = 2
     _RATES = "the list of your rates, step by step,"
     _MODEL = "the model after those steps"
 

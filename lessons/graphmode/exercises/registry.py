@@ -51,7 +51,6 @@ def lesson_exercises(lesson: str | None, course_source: str = "") -> dict[str, E
         and issubclass(item, Exercise)
         and hasattr(item, "points")
         and not item.__name__.startswith("_")
-        and not item.__module__.startswith("graphmode.checking.subjects.")
     }
 
 

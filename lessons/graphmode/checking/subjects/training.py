@@ -136,7 +136,7 @@ def model_values(graph: RunnableGraph, names: Collection[str] = MODEL_VARIABLES)
 class Stepping(Dialled):
     """Its evidence is the model's feeds and a `step`, which is run once for each of `batches`."""
 
-    points, what = 2, say("the model after {} steps", STEPS)
+    what = say("the model after {} steps", STEPS)
     fed = batched = ("x", "y")
 
     def measure(self, graph: RunnableGraph, case: Case) -> Any:
